@@ -1,0 +1,8 @@
+mod formats;
+mod kit;
+mod language;
+mod library;
+mod solving;
+mod streams;
+mod surroundings;
+mod world;

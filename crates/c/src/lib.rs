@@ -1,0 +1,20 @@
+//! The C front end.
+
+mod discover;
+pub mod execute;
+pub mod foreign;
+mod front_end;
+pub mod plan;
+mod probes;
+pub mod project;
+mod replay;
+mod settings;
+mod source;
+mod testfile;
+
+pub use front_end::CFrontEnd;
+pub use pathcomb_c_code::{Checks, Clang};
+pub use probes::has_sanitizer;
+pub use project::Project;
+pub use replay::replay;
+pub use settings::Settings;

@@ -1,0 +1,298 @@
+//! The command line.
+
+use std::ffi::OsString;
+use std::num::{NonZeroU64, NonZeroUsize};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use pathcomb_explore::{Pruning, Strategy};
+use pathcomb_sandbox::Sandbox;
+
+use crate::failure::Failure;
+
+const TARGETS: &str = "A .py, .java, .c or .h file, a folder, FILE::name, FILE::Class.method, a Python module's name, a jar, a Java class's name with --classpath, or a compile_commands.json";
+
+/// Finds the inputs that take each path through your code, and turns them into tests and bug reports.
+#[derive(Parser)]
+#[command(name = "pathcomb", version)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Write unit tests
+    #[command(after_help = "Example: pathcomb cover src/shop/prices.py --out tests")]
+    Cover {
+        /// Where tests go [default: tests, or src/test/java in a Maven or Gradle module]
+        #[arg(long, value_name = "DIR")]
+        out: Option<PathBuf>,
+        #[command(flatten)]
+        search: Search,
+    },
+    /// Find bugs, each with an input that shows it
+    #[command(
+        after_help = "Examples: pathcomb check src/shop --json result.json\n          pathcomb check parser.c -- -Iinclude"
+    )]
+    Check {
+        /// Save a program that shows each finding, with its input files
+        #[arg(long, value_name = "DIR")]
+        out: Option<PathBuf>,
+        #[command(flatten)]
+        search: Search,
+    },
+    /// Show what would be explored, and why anything is left out
+    List {
+        #[arg(value_name = "TARGET", required = true, help = TARGETS)]
+        targets: Vec<String>,
+        #[command(flatten)]
+        build: Build,
+    },
+    /// Run findings again on the ordinary, uninstrumented program
+    Replay {
+        /// A result written by --json
+        #[arg(value_name = "RESULT.json")]
+        result: PathBuf,
+        /// Which finding, counted from 1 [default: all]
+        #[arg(value_name = "N")]
+        number: Option<NonZeroUsize>,
+        #[command(flatten)]
+        toolchain: Toolchain,
+    },
+    /// Show the toolchains, solver and sandbox found, and how to get what is missing
+    Doctor {
+        #[command(flatten)]
+        toolchain: Toolchain,
+        #[command(flatten)]
+        solver: SolverChoice,
+    },
+}
+
+#[derive(Args)]
+pub struct Search {
+    #[arg(value_name = "TARGET", required = true, help = TARGETS)]
+    pub targets: Vec<String>,
+    /// Wall-clock budget of the whole command [default: 30 for one file, 60 for several, none with --runs]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    pub time: Option<Duration>,
+    /// Budget in executions per target; gives the same output every time
+    #[arg(long, value_name = "N")]
+    pub runs: Option<NonZeroU64>,
+    /// Seed of the search's random choices
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub seed: u64,
+    /// How many files to explore at once [default: one for each core]
+    #[arg(long, value_name = "N")]
+    pub jobs: Option<NonZeroUsize>,
+    /// Stop a file's search at this many findings
+    #[arg(long, value_name = "N")]
+    pub max_findings: Option<NonZeroUsize>,
+    /// Stop a file's search at this share of its lines
+    #[arg(long, value_name = "PERCENT", value_parser = share)]
+    pub coverage: Option<f64>,
+    /// The order in which paths are tried
+    #[arg(long, value_name = "NAME", default_value = "auto")]
+    pub strategy: StrategyName,
+    /// Which paths to cut short, in C [default: error]
+    #[arg(long, value_name = "LEVEL")]
+    pub prune: Option<PruningName>,
+    /// Use symbolic search alone
+    #[arg(long, conflicts_with = "no_solver")]
+    pub no_fuzz: bool,
+    /// Use mutation alone
+    #[arg(long)]
+    pub no_solver: bool,
+    /// Write the result as JSON
+    #[arg(long, value_name = "FILE")]
+    pub json: Option<PathBuf>,
+    /// Draw the execution trees, for Graphviz
+    #[arg(long, value_name = "FILE")]
+    pub dot: Option<PathBuf>,
+    #[command(flatten)]
+    pub solver: SolverChoice,
+    #[command(flatten)]
+    pub build: Build,
+}
+
+/// How the targets become programs.
+#[derive(Args)]
+pub struct Build {
+    #[command(flatten)]
+    pub toolchain: Toolchain,
+    /// Also report these, although C defines them
+    #[arg(long, value_name = "LIST", value_delimiter = ',', help_heading = "C")]
+    pub checks: Vec<CheckName>,
+    /// Take what this function returns as an input; may be repeated
+    #[arg(long = "input-function", value_name = "NAME", value_parser = identifier, help_heading = "C")]
+    pub input_functions: Vec<String>,
+    /// Assume that malloc and its kin never return null
+    #[arg(long, help_heading = "C")]
+    pub no_failing_allocations: bool,
+    /// How the solver sees arrays
+    #[arg(long, value_name = "MODEL", default_value = "auto", help_heading = "Java")]
+    pub arrays: ArrayModelName,
+    /// Use only objects for which the method of this name holds, as for repOk; may be repeated
+    #[arg(long = "invariant", value_name = "METHOD", value_parser = identifier, help_heading = "Java")]
+    pub invariants: Vec<String>,
+    /// Call the method of this name on each new object, as for initSymbolic; may be repeated
+    #[arg(long = "initialiser", alias = "initializer", value_name = "METHOD", value_parser = identifier, help_heading = "Java")]
+    pub initialisers: Vec<String>,
+    /// For the compiler: flags, libraries, and sources to link with but not to explore
+    #[arg(last = true, value_name = "FLAGS")]
+    pub passed: Vec<OsString>,
+}
+
+#[derive(Args)]
+pub struct Toolchain {
+    /// The Python interpreter [default: the active or the project's environment]
+    #[arg(long, value_name = "PATH")]
+    pub python: Option<PathBuf>,
+    /// The C compiler [default: $PATHCOMB_CLANG, clang, or the newest clang-N]
+    #[arg(long, value_name = "PATH")]
+    pub clang: Option<PathBuf>,
+    /// The JDK [default: $JAVA_HOME, or the one on PATH]
+    #[arg(long, value_name = "HOME")]
+    pub java: Option<PathBuf>,
+    /// Java's jars and class folders, joined by `:` [default: from Maven or Gradle]
+    #[arg(long, alias = "class-path", value_name = "PATH")]
+    pub classpath: Option<OsString>,
+    /// Run the code with your own rights, where the kernel cannot confine it
+    #[arg(long)]
+    pub no_sandbox: bool,
+}
+
+impl Toolchain {
+    pub fn sandbox(&self) -> Result<Sandbox, Failure> {
+        let sandbox = if self.no_sandbox { Ok(Sandbox::unconfined()) } else { Sandbox::new() };
+        sandbox.map_err(|error| Failure::Setup(error.to_string()))
+    }
+
+    /// Makes its paths mean the same from another working directory. A bare name is looked up on `PATH`.
+    pub fn anchor(&mut self) {
+        for path in [&mut self.python, &mut self.clang, &mut self.java].into_iter().flatten() {
+            if path.components().count() > 1 || path.is_dir() {
+                *path = std::path::absolute(&path).unwrap_or_else(|_| path.clone());
+            }
+        }
+        if let Some(entries) = &mut self.classpath {
+            let absolute = std::env::split_paths(entries).filter_map(|entry| std::path::absolute(entry).ok());
+            *entries = std::env::join_paths(absolute).unwrap_or_else(|_| entries.clone());
+        }
+    }
+}
+
+#[derive(Args)]
+pub struct SolverChoice {
+    /// An SMT-LIB solver to use in place of the bundled Z3, such as "cvc5 --incremental"
+    #[arg(long = "solver", value_name = "COMMAND", value_parser = words)]
+    command: Option<Words>,
+}
+
+#[derive(Clone)]
+struct Words(Vec<String>);
+
+impl SolverChoice {
+    pub fn solver(&self) -> pathcomb_solver::Solver {
+        use pathcomb_solver::{Program, Solver};
+        Solver::new(self.command.clone().map_or(Program::BundledZ3, |words| Program::Command(words.0)))
+    }
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum StrategyName {
+    Auto,
+    Dfs,
+    Bfs,
+    Random,
+    Priority,
+    Generational,
+    RandomPath,
+}
+
+impl From<StrategyName> for Strategy {
+    fn from(name: StrategyName) -> Strategy {
+        match name {
+            StrategyName::Auto => Strategy::Auto,
+            StrategyName::Dfs => Strategy::DepthFirst,
+            StrategyName::Bfs => Strategy::BreadthFirst,
+            StrategyName::Random => Strategy::Random,
+            StrategyName::Priority => Strategy::Priority,
+            StrategyName::Generational => Strategy::Generational,
+            StrategyName::RandomPath => Strategy::RandomPath,
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum PruningName {
+    /// Run every path
+    None,
+    /// Those that reach a state that was explored before
+    Context,
+    /// Those that can reach no new branch and no new bug
+    Error,
+    /// Those that can reach no new branch; bugs may be missed
+    Branch,
+}
+
+impl PruningName {
+    pub fn text(self) -> String {
+        self.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
+    }
+}
+
+impl From<PruningName> for Pruning {
+    fn from(name: PruningName) -> Pruning {
+        match name {
+            PruningName::None => Pruning::None,
+            PruningName::Context => Pruning::Context,
+            PruningName::Error => Pruning::Error,
+            PruningName::Branch => Pruning::Branch,
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum CheckName {
+    /// An implicit conversion to a smaller integer type that loses bits
+    Narrowing,
+    /// Unsigned arithmetic that wraps around
+    Unsigned,
+    /// A floating-point division by zero
+    FloatDivision,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum ArrayModelName {
+    /// Choose for each array
+    Auto,
+    /// In the theory of arrays, where any index may be symbolic
+    Theory,
+    /// As separate cells, made when they are first read
+    Cells,
+}
+
+fn identifier(text: &str) -> Result<String, &'static str> {
+    let is_name = text.starts_with(|first: char| !first.is_numeric())
+        && text.chars().all(|unit| unit.is_alphanumeric() || matches!(unit, '_' | '$'));
+    is_name.then(|| text.to_owned()).ok_or("give the name of one function, such as read_sensor")
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    const TEN_YEARS: f64 = 3.2e8;
+    let seconds = text.parse().ok().filter(|seconds| *seconds > 0.0 && *seconds <= TEN_YEARS);
+    seconds.map(Duration::from_secs_f64).ok_or("give a positive number of seconds, such as 30")
+}
+
+fn share(text: &str) -> Result<f64, &'static str> {
+    let percent =
+        text.trim_end_matches('%').parse::<f64>().ok().filter(|percent| (0.0..=100.0).contains(percent));
+    percent.map(|percent| percent / 100.0).ok_or("give a percentage from 0 to 100")
+}
+
+fn words(text: &str) -> Result<Words, &'static str> {
+    let words = shlex::split(text).filter(|words| !words.is_empty());
+    words.map(Words).ok_or("give a program and its arguments, quoted as for a shell")
+}

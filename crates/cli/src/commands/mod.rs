@@ -1,0 +1,11 @@
+//! The commands, one a file.
+
+mod doctor;
+mod list;
+mod replay;
+mod search;
+
+pub use doctor::doctor;
+pub use list::list;
+pub use replay::replay;
+pub use search::search;

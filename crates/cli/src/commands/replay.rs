@@ -1,0 +1,64 @@
+//! `replay`.
+
+use std::num::NonZeroUsize;
+use std::path::Path;
+
+use pathcomb_model::{Finding, Replayed};
+use pathcomb_report::{json, printable, terminal};
+
+use crate::arguments::Toolchain;
+use crate::failure::{Failure, Status, show};
+use crate::languages::LANGUAGES;
+
+pub fn replay(
+    path: &Path,
+    number: Option<NonZeroUsize>,
+    mut toolchain: Toolchain,
+) -> Result<Status, Failure> {
+    let unreadable = |cause: String| Failure::Setup(format!("cannot read {}: {cause}", path.display()));
+    let result = json::read(&std::fs::read(path).map_err(|error| unreadable(error.to_string()))?)
+        .map_err(unreadable)?;
+    let count = result.findings.len();
+    if let Some(number) = number.filter(|number| number.get() > count) {
+        return Err(Failure::Setup(format!("{} has no finding {number}: it holds {count}", path.display())));
+    }
+    let Some(first) = result.findings.first() else {
+        show("The result holds no finding.\n");
+        return Ok(Status::Done);
+    };
+    // A result from another checkout, such as CI's, is replayed on the code here.
+    let there = Path::new(&result.directory);
+    if !Path::new(&first.file).exists() && there.is_dir() {
+        toolchain.anchor();
+        std::env::set_current_dir(there)
+            .map_err(|error| Failure::Setup(format!("cannot work in {}: {error}", there.display())))?;
+    }
+    let mut status = Status::Done;
+    for (finding, index) in result
+        .findings
+        .iter()
+        .zip(1..)
+        .filter(|(_, index)| number.is_none_or(|number| number.get() == *index))
+    {
+        show(&terminal::finding(index, finding));
+        match run(finding, &toolchain) {
+            Ok(replayed) => {
+                let verdict = if replayed.reproduced { "reproduced" } else { "not reproduced" };
+                show(&format!("\n   {verdict}: {}\n\n", printable(&replayed.observed)));
+                status = status.worse(if replayed.reproduced { Status::Findings } else { Status::Done });
+            }
+            Err(failure) => status = status.worse(failure.report()),
+        }
+    }
+    Ok(status)
+}
+
+fn run(finding: &Finding, toolchain: &Toolchain) -> Result<Replayed, Failure> {
+    let name = &finding.reproducer.language;
+    let language = LANGUAGES.into_iter().find(|language| language.name().eq_ignore_ascii_case(name));
+    let unknown = || {
+        let (file, line) = (&finding.file, finding.line);
+        Failure::Setup(format!("the finding at {file}:{line} has no code to run in a language that we know"))
+    };
+    language.ok_or_else(unknown)?.replay(finding, toolchain)
+}

@@ -1,0 +1,229 @@
+//! `cover` and `check`.
+
+use std::collections::BTreeSet;
+use std::num::NonZero;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use pathcomb_explore::{Job, Options};
+use pathcomb_model::{FORMAT, FileResult, Finding, RunResult, Stop, TargetResult, TreeDrawing};
+use pathcomb_report::{dot, json, printable, terminal};
+use pathcomb_sandbox::interrupt;
+use pathcomb_solver::Solver;
+
+use crate::arguments::{PruningName, Search};
+use crate::failure::{Failure, Status, note, show};
+use crate::files::{ReportFile, TestFolder, claim_folder, save_reproducers};
+use crate::job::{self, Report, Setting};
+use crate::languages::{Preparation, Unit};
+use crate::{schedule, units};
+
+const TIME_FOR_ONE_FILE: Duration = Duration::from_secs(30);
+const TIME_FOR_SEVERAL_FILES: Duration = Duration::from_secs(60);
+/// A file is not started with less time left than this.
+const TOO_LATE: Duration = Duration::from_millis(500);
+
+/// What became of one file.
+enum Fate {
+    Explored(Box<Report>),
+    Empty,
+    NotStarted,
+    Failed(Failure, Status),
+}
+
+pub fn search(job: Job, arguments: &Search, out: Option<&Path>, started: Instant) -> Result<Status, Failure> {
+    let jobs = arguments.jobs.map_or_else(schedule::cores, NonZero::get);
+    let budget = |usual: Duration| arguments.time.or(arguments.runs.is_none().then_some(usual));
+    let halfway = budget(TIME_FOR_SEVERAL_FILES).map(|time| started + time / 2);
+    let preparation = Preparation {
+        build: &arguments.build,
+        jobs,
+        deadline: halfway,
+        writes_tests: matches!(job, Job::Cover),
+        only_lists: false,
+    };
+    let (units, prepared) = units::resolve(&arguments.targets, &preparation)?;
+    let preparing = started.elapsed();
+    let json_file = arguments
+        .json
+        .as_deref()
+        .map(|path| ReportFile::claim(path, |old| json::read(old).is_ok()))
+        .transpose()?;
+    let dot_file = arguments
+        .dot
+        .as_deref()
+        .map(|path| ReportFile::claim(path, |old| old.starts_with(b"digraph paths")))
+        .transpose()?;
+    let tests = (job == Job::Cover).then(|| TestFolder::new(out));
+    match &tests {
+        Some(tests) => units.iter().try_for_each(|unit| claim_folder(tests.path(unit)))?,
+        None => out.map_or(Ok(()), claim_folder)?,
+    }
+    let setting = Setting { options: options(job, arguments), tests };
+    if !arguments.no_solver {
+        arguments.solver.solver().version().map_err(|error| Failure::Setup(error.to_string()))?;
+    }
+
+    let time = budget(if units.len() == 1 { TIME_FOR_ONE_FILE } else { TIME_FOR_SEVERAL_FILES });
+    if let Some(time) =
+        time.filter(|&time| preparing > time / 3 && units.iter().any(|it| it.language.is_compiled()))
+    {
+        let (spent, time) = (preparing.as_secs_f64(), time.as_secs_f64());
+        note(&format!("pathcomb: compiling took {spent:.2} s of the {time} s; give more with --time"));
+    }
+    let deadline = time.map(|time| started + time);
+    let fates = schedule::run(
+        units.len(),
+        jobs,
+        deadline,
+        || arguments.solver.solver(),
+        |solver, index, deadline| explore_unit(&setting, solver, &units, index, deadline),
+    );
+
+    let (mut result, trees, status) = gather(job, arguments, &units, fates);
+    let mut status = status.worse(prepared);
+    if let Some(Err(failure)) =
+        out.filter(|_| job == Job::Check).map(|out| save_reproducers(out, &mut result.findings))
+    {
+        status = status.worse(failure.report());
+    }
+    if let Some(file) = json_file {
+        file.write(&json::write(&result))?;
+    }
+    if let Some(file) = dot_file {
+        file.write(&dot(trees.iter().map(|(name, tree)| (name.clone(), tree))))?;
+    }
+    if result.files.iter().any(|file| file.error.is_none()) {
+        show(&if job == Job::Cover { terminal::cover(&result) } else { terminal::check(&result) });
+    } else if status == Status::Done {
+        return Err(Failure::Setup("nothing was explored; `pathcomb list` shows what there is".to_owned()));
+    }
+    if job == Job::Check && result.findings.iter().any(|finding| finding.confirmed) {
+        status = status.worse(Status::Findings);
+    }
+    Ok(status)
+}
+
+fn options(job: Job, arguments: &Search) -> Options {
+    Options {
+        strategy: arguments.strategy.into(),
+        prune: arguments.prune.unwrap_or(PruningName::Error).into(),
+        seed: arguments.seed,
+        runs: arguments.runs.map(NonZero::get),
+        max_findings: arguments.max_findings.map(NonZero::get),
+        coverage: arguments.coverage,
+        uses_mutator: !arguments.no_fuzz,
+        uses_solver: !arguments.no_solver,
+        draws_trees: arguments.dot.is_some(),
+        is_interrupted: interrupt::requested,
+        ..Options::new(job)
+    }
+}
+
+fn explore_unit(
+    setting: &Setting,
+    solver: &mut Solver,
+    units: &[Unit],
+    index: usize,
+    deadline: Option<Instant>,
+) -> Fate {
+    let unit = &units[index];
+    if interrupt::requested() || index > 0 && deadline.is_some_and(|end| end < Instant::now() + TOO_LATE) {
+        return Fate::NotStarted;
+    }
+    note(&printable(&format!("[{}/{}] {}", index + 1, units.len(), unit.name())));
+    let is_ambiguous =
+        units.iter().any(|other| other.file != unit.file && other.file.file_name() == unit.file.file_name());
+    // A fault of ours in one file must not cost the others their results.
+    let work = std::panic::AssertUnwindSafe(|| job::run(setting, solver, unit, is_ambiguous, deadline));
+    let faulted = |_| Err(Failure::Internal(format!("the search of {} broke down", unit.name())));
+    match std::panic::catch_unwind(work).unwrap_or_else(faulted) {
+        Ok(report) => report.map_or(Fate::Empty, |report| Fate::Explored(Box::new(report))),
+        Err(failure) => {
+            let status = failure.report();
+            Fate::Failed(failure, status)
+        }
+    }
+}
+
+fn gather(
+    job: Job,
+    arguments: &Search,
+    units: &[Unit],
+    fates: Vec<Fate>,
+) -> (RunResult, Vec<(String, TreeDrawing)>, Status) {
+    let mut result = RunResult {
+        format: FORMAT,
+        command: if job == Job::Cover { "cover" } else { "check" }.to_owned(),
+        directory: std::env::current_dir().unwrap_or_default().display().to_string(),
+        seed: arguments.seed,
+        reproducible: true,
+        interrupted: interrupt::requested(),
+        ..RunResult::default()
+    };
+    let (mut trees, mut status, mut not_started) = (Vec::new(), Status::Done, 0);
+    let mut unpruned = BTreeSet::new();
+    for (unit, fate) in units.iter().zip(fates) {
+        let (stop, reason) = match fate {
+            Fate::Empty => continue,
+            Fate::Explored(report) => {
+                let names = report.targets.iter().map(|target| format!("{}::{}", target.file, target.name));
+                trees.extend(names.zip(report.trees));
+                result.reproducible &= report.is_reproducible;
+                result.targets.extend(report.targets);
+                report.findings.into_iter().for_each(|finding| add_finding(&mut result.findings, finding));
+                if report.can_prune {
+                    result.prune = arguments.prune.unwrap_or(PruningName::Error).text();
+                } else if arguments.prune.is_some_and(|level| level != PruningName::None) {
+                    unpruned.insert(unit.language.name());
+                }
+                result.incidents.extend(report.incidents);
+                result.files.push(report.file);
+                continue;
+            }
+            Fate::NotStarted => {
+                not_started += 1;
+                result.reproducible = false;
+                (Stop::Budget, "the command ended before its turn".to_owned())
+            }
+            Fate::Failed(failure, failed) => {
+                status = status.worse(failed);
+                (Stop::Failed, failure.to_string())
+            }
+        };
+        let name = unit.selection.clone().unwrap_or_else(|| unit.name());
+        result.targets.push(TargetResult {
+            name,
+            file: unit.name(),
+            stop,
+            reasons: vec![reason.clone()],
+            ..TargetResult::default()
+        });
+        result.files.push(FileResult { file: unit.name(), error: Some(reason), ..FileResult::default() });
+    }
+    for language in unpruned {
+        note(&format!("pathcomb: --prune has no effect on {language}"));
+    }
+    if not_started > 0 && !result.interrupted {
+        note(&format!(
+            "pathcomb: the time ran out before {not_started} of {} files; give more with --time",
+            units.len()
+        ));
+    }
+    (result, trees, status)
+}
+
+/// Several units may share a file. Each kind and line is reported once, by a confirmed finding if there is one.
+fn add_finding(findings: &mut Vec<Finding>, new: Finding) {
+    let file = |finding: &Finding| {
+        Path::new(&finding.file).canonicalize().unwrap_or_else(|_| finding.file.clone().into())
+    };
+    match findings
+        .iter_mut()
+        .find(|old| (old.kind, old.line) == (new.kind, new.line) && file(old) == file(&new))
+    {
+        Some(old) if new.confirmed && !old.confirmed => *old = new,
+        Some(_) => {}
+        None => findings.push(new),
+    }
+}

@@ -1,0 +1,156 @@
+//! One file from start to end: load, search, replay, write.
+
+use std::time::{Duration, Instant};
+
+use pathcomb_explore::{Exploration, Job, Options, explore};
+use pathcomb_model::{
+    FileResult, Finding, FindingKind, FrontEnd, Incident, Stop, TargetResult, TreeDrawing, WrittenCase,
+};
+use pathcomb_report::printable;
+use pathcomb_sandbox::interrupt;
+use pathcomb_solver::Solver;
+
+use crate::failure::{Failure, note};
+use crate::files::TestFolder;
+use crate::languages::Unit;
+
+/// How far replays may run past a file's deadline, rather than lose what was found.
+const GRACE: Duration = Duration::from_millis(600);
+/// How long they may take after Ctrl-C.
+const HURRY: Duration = Duration::from_secs(3);
+
+/// What all the files of a command share.
+pub struct Setting {
+    pub options: Options,
+    pub tests: Option<TestFolder>,
+}
+
+#[derive(Default)]
+pub struct Report {
+    pub file: FileResult,
+    pub targets: Vec<TargetResult>,
+    pub findings: Vec<Finding>,
+    pub incidents: Vec<Incident>,
+    pub trees: Vec<TreeDrawing>,
+    pub is_reproducible: bool,
+    pub can_prune: bool,
+}
+
+/// None for a file of a folder that has nothing to explore. `is_ambiguous` says that another file has the same name.
+pub fn run(
+    setting: &Setting,
+    solver: &mut Solver,
+    unit: &Unit,
+    is_ambiguous: bool,
+    deadline: Option<Instant>,
+) -> Result<Option<Report>, Failure> {
+    let started = Instant::now();
+    let mut front_end = (unit.load)(deadline)?;
+    let program = front_end.program().clone();
+    if program.targets.is_empty() {
+        let problem =
+            format!("{} has no function or method to explore; `pathcomb list` says why", unit.name());
+        return if unit.is_implied { Ok(None) } else { Err(Failure::Setup(problem)) };
+    }
+    let reserve = |end: Instant| {
+        replay_time(
+            setting.options.job,
+            end.saturating_duration_since(started),
+            started.elapsed(),
+            front_end.build_time(),
+        )
+    };
+    let options = Options { deadline: deadline.map(|end| end - reserve(end)), ..setting.options.clone() };
+    // What the solver learnt from another file must not change its answers here.
+    solver.reset();
+    let mut exploration = explore(&program, &mut *front_end, solver, &options)?;
+
+    let hurried = interrupt::requested().then(|| Instant::now() + HURRY);
+    let deadline = deadline.map(|end| end + GRACE).into_iter().chain(hurried).min();
+    let halfway = |end: Instant| end - end.saturating_duration_since(Instant::now()) / 2;
+    let confirmed = front_end.confirm(
+        &exploration.suspects,
+        deadline.map(|end| if setting.tests.is_some() { halfway(end) } else { end }),
+    )?;
+    let mut findings: Vec<Finding> = confirmed.iter().flatten().cloned().collect();
+    findings.extend(consult_oracles(&mut *front_end, &mut exploration, deadline)?);
+
+    let mut file = FileResult { file: program.file.clone(), ..FileResult::default() };
+    if let Some(folder) = &setting.tests {
+        let suite = exploration.suite(&confirmed);
+        front_end.set_test_folder(folder.path(unit));
+        let tests = front_end.write_tests(&suite, deadline)?;
+        file.coverage = exploration.coverage(&program, Some((&suite, &tests)));
+        file.tests = tests
+            .cases
+            .iter()
+            .chain(&tests.bugs)
+            .filter(|case| !matches!(case, WrittenCase::Dropped(_)))
+            .count();
+        if file.tests > 0 {
+            let (path, passed_over) = folder.write(&tests, unit, is_ambiguous)?;
+            if let Some(taken) = passed_over {
+                note(&printable(&format!(
+                    "{} is not ours to replace, so the tests are in {}",
+                    taken.display(),
+                    path.display()
+                )));
+            }
+            file.test_file = Some(path.display().to_string());
+        }
+    } else {
+        file.coverage = exploration.coverage(&program, None);
+    }
+    let Exploration { targets, incidents, trees, is_reproducible, .. } = exploration;
+    Ok(Some(Report {
+        file,
+        targets,
+        findings,
+        incidents,
+        trees,
+        is_reproducible,
+        can_prune: program.traits.can_prune,
+    }))
+}
+
+/// What to keep back of a file's time. A module that is slow to load is as slow to load for a replay.
+fn replay_time(job: Job, share: Duration, loading: Duration, building: Duration) -> Duration {
+    let (part, most, builds) = if job == Job::Cover { (0.1, 3.0, 3) } else { (0.06, 1.5, 2) };
+    let building = (building * builds).min(share / 4);
+    (share.mul_f64(part).clamp(Duration::from_millis(300), Duration::from_secs_f64(most))
+        + loading / 2
+        + building)
+        .min(share.saturating_sub(loading) / 2)
+}
+
+/// A result that the user's list lacks is a finding. So is one that no path gives, once all paths have been run.
+fn consult_oracles(
+    front_end: &mut dyn FrontEnd,
+    exploration: &mut Exploration,
+    deadline: Option<Instant>,
+) -> Result<Vec<Finding>, Failure> {
+    let mut findings = Vec::new();
+    for (index, cases) in &exploration.paths {
+        let verdict = front_end.consult_oracle(*index, cases, deadline)?;
+        let target = &mut exploration.targets[*index];
+        if let Some(message) =
+            verdict.differences().filter(|_| !verdict.unexpected.is_empty() || target.stop == Stop::Exhausted)
+        {
+            findings.push(Finding {
+                kind: FindingKind::Assertion,
+                file: target.file.clone(),
+                line: verdict.line,
+                target: target.name.clone(),
+                message,
+                confirmed: true,
+                source: verdict.source.clone(),
+                stack: Vec::new(),
+                allocated: Vec::new(),
+                freed: Vec::new(),
+                reproducer: verdict.reproducer.clone(),
+            });
+        }
+        target.oracle = Some(verdict);
+    }
+    Ok(findings)
+}

@@ -1,0 +1,84 @@
+//! What a search is asked to do.
+
+use std::time::Instant;
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    pub job: Job,
+    pub strategy: Strategy,
+    /// It has no effect unless the front end can prune.
+    pub prune: Pruning,
+    pub seed: u64,
+    /// Executions for each target. With this set, effort is counted in steps and not on the clock.
+    pub runs: Option<u64>,
+    /// When everything, shrinking included, must be done.
+    pub deadline: Option<Instant>,
+    /// Stop at this many suspected bugs.
+    pub max_findings: Option<usize>,
+    /// Stop at this share of the file's lines, from 0 to 1.
+    pub coverage: Option<f64>,
+    pub uses_mutator: bool,
+    pub uses_solver: bool,
+    /// Whether to keep whole trees and draw them.
+    pub draws_trees: bool,
+    /// Whether the user has asked to stop.
+    pub is_interrupted: fn() -> bool,
+}
+
+impl Options {
+    /// The default search, with no budget.
+    pub fn new(job: Job) -> Options {
+        Options {
+            job,
+            strategy: Strategy::Auto,
+            prune: Pruning::Error,
+            seed: 0,
+            runs: None,
+            deadline: None,
+            max_findings: None,
+            coverage: None,
+            uses_mutator: true,
+            uses_solver: true,
+            draws_trees: false,
+            is_interrupted: || false,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Job {
+    /// Make a suite. A target is done soon after its code is covered.
+    Cover,
+    /// Find bugs. A target is done when its paths run out, or long after it last gained.
+    Check,
+}
+
+/// The order in which the open edges of the execution tree are tried.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Strategy {
+    /// Shifts effort among priority, generational and random-path, to whichever is gaining coverage.
+    Auto,
+    DepthFirst,
+    BreadthFirst,
+    /// Any open edge, with equal chances.
+    Random,
+    /// Edges that lead to uncovered code or to a failure first, with a random share.
+    Priority,
+    /// All the edges of the run that covered the most new code first.
+    Generational,
+    /// A random walk from the root.
+    RandomPath,
+}
+
+/// When a path is cut short, because the subtree of an earlier one has shown all that it could.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pruning {
+    /// Every feasible path is run.
+    None,
+    /// Its live state equals the earlier one's.
+    Context,
+    /// It can cover no new branch, and fail no new check.
+    Error,
+    /// It can cover no new branch. That shows coverage, but not the absence of bugs.
+    Branch,
+}

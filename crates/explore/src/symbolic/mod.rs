@@ -1,0 +1,370 @@
+//! The symbolic search of one target: its execution tree, and the inputs that the solver finds for the open edges.
+
+mod decisions;
+mod drawing;
+mod frontier;
+mod priority;
+mod tree;
+
+use std::collections::{BTreeSet, VecDeque};
+use std::rc::Rc;
+use std::time::Instant;
+
+use fastrand::Rng;
+use pathcomb_model::{BranchKind, Case, Executor, Outcome, SiteId, Trace, TreeDrawing, Watch};
+use pathcomb_solver::{Answer, Counters, Effort, Memory, Query, Reason, Solver};
+use pathcomb_term::{Arena, Op, Sort, Term, mix};
+use rustc_hash::FxHashSet;
+
+pub(crate) use self::frontier::Aim;
+use self::frontier::{Frontier, Opening};
+pub(crate) use self::tree::Gap;
+use self::tree::{Decision, EdgeId, End, State, Tree};
+use crate::corpus::Novelty;
+use crate::inputs::{self, Space};
+use crate::prune::{ErrorSite, Follower, Lessons, Pruner, Sighting};
+use crate::{Error, Pruning, Strategy};
+
+/// A target's terms are dropped, and its tree with them, beyond this many.
+const MAX_TERMS: usize = 1_500_000;
+const MAX_NODES: usize = 400_000;
+/// What a traced run costs beside its steps, in about microseconds.
+const RUN_WORK: u64 = 100;
+
+pub(crate) struct Symbolic {
+    arena: Arena,
+    memory: Memory,
+    tree: Tree,
+    frontier: Frontier,
+    pruner: Pruner,
+    /// Edges that a quick query left undecided.
+    deferred: VecDeque<EdgeId>,
+    /// Queries for the values on both sides of a comparison.
+    boundaries: VecDeque<Boundary>,
+    compared: FxHashSet<SiteId>,
+    /// The conditions that have held in some run, wherever in the tree.
+    held: FxHashSet<Term>,
+    paths: FxHashSet<u64>,
+    pub path_lengths: Vec<u32>,
+    pub divergences: u64,
+    /// How many of the distinct paths end where they were merged.
+    pub pruned: u64,
+    pub wants_boundaries: bool,
+}
+
+struct Boundary {
+    path: Vec<Term>,
+    goal: Term,
+    witness: Rc<Case>,
+}
+
+/// An input from the solver, and the edge that it should take.
+pub(crate) struct Attempt {
+    pub case: Case,
+    pub edge: Option<EdgeId>,
+}
+
+/// What solving needs from the search around it.
+pub(crate) struct Context<'a> {
+    pub space: &'a Space,
+    pub solver: &'a mut Solver,
+    pub rng: &'a mut Rng,
+    /// Whether no run has reached this aim yet.
+    pub is_unreached: &'a dyn Fn(Aim) -> bool,
+    pub is_found: &'a dyn Fn(ErrorSite) -> bool,
+    pub deadline: Option<Instant>,
+}
+
+impl Symbolic {
+    pub fn new(strategy: Strategy, pruning: Pruning, keeps_tree: bool, wants_boundaries: bool) -> Symbolic {
+        let (pruner, mut tree) = (Pruner::new(pruning), Tree::new(keeps_tree));
+        tree.finished = pruner.is_used().then(Vec::new);
+        Symbolic {
+            arena: Arena::new(),
+            memory: Memory::default(),
+            tree,
+            frontier: Frontier::new(strategy, pruner.is_used()),
+            pruner,
+            deferred: VecDeque::new(),
+            boundaries: VecDeque::new(),
+            compared: FxHashSet::default(),
+            held: FxHashSet::default(),
+            paths: FxHashSet::default(),
+            path_lengths: Vec::new(),
+            divergences: 0,
+            pruned: 0,
+            wants_boundaries,
+        }
+    }
+
+    pub fn has_quick_work(&self) -> bool {
+        self.tree.open() > 0 || !self.boundaries.is_empty()
+    }
+
+    pub fn has_slow_work(&self) -> bool {
+        !self.deferred.is_empty()
+    }
+
+    /// Why the tree, once it has run out, falls short of every feasible path.
+    pub fn gaps(&self) -> &BTreeSet<Gap> {
+        self.tree.gaps()
+    }
+
+    pub fn counters(&self) -> Counters {
+        self.memory.counters()
+    }
+
+    /// Frees the terms and the tree of a target that has stopped, unless they are to be drawn.
+    pub fn release(&mut self) {
+        if !self.tree.keeps_all {
+            (self.arena, self.tree, self.frontier) =
+                (Arena::new(), Tree::new(false), Frontier::new(Strategy::Auto, false));
+            self.pruner = Pruner::new(Pruning::None);
+            (self.held, self.paths) = Default::default();
+            self.deferred.clear();
+            self.boundaries.clear();
+        }
+    }
+
+    /// Gives up an attempt whose run the deadline cut short.
+    pub fn abandon(&mut self, attempt: &Attempt) {
+        self.tree.give_up(attempt.edge, State::Incomplete(Gap::Limit));
+        self.tree.finished.iter_mut().for_each(Vec::clear);
+    }
+
+    pub fn draw(&self, space: &Space) -> TreeDrawing {
+        drawing::draw(&self.tree, &self.arena, space)
+    }
+
+    fn is_full(&self) -> bool {
+        self.arena.size() > MAX_TERMS || self.tree.size() > MAX_NODES
+    }
+
+    /// How many edges wait to be tried.
+    pub fn open(&self) -> usize {
+        self.tree.open() + self.deferred.len()
+    }
+
+    /// All its effort, in about microseconds, but for that of the runs.
+    pub fn work(&self) -> u64 {
+        self.counters().work + self.pruner.work
+    }
+
+    /// Runs a case with terms. `work` is all that the target has had, of which pruning gets only a share.
+    pub fn follow(
+        &mut self,
+        executor: &mut dyn Executor,
+        attempt: &Attempt,
+        watch: &Watch,
+        context: &mut Context<'_>,
+        work: u64,
+    ) -> Result<(Trace, Sighting), Error> {
+        let is_full = self.is_full();
+        // A saved path is not worth more for what pruning itself has asked.
+        let asked = self.counters().work - self.pruner.solver_work;
+        let per_path = RUN_WORK + asked / (1 + self.path_lengths.len() as u64);
+        let prunes = !is_full && self.pruner.is_affordable(work, per_path);
+        let first_cut = prunes.then(|| self.pruner.first_cut(attempt.edge.map(EdgeId::node)));
+        let mut follower = Follower {
+            pruner: &mut self.pruner,
+            solver: context.solver,
+            memory: &mut self.memory,
+            inputs: &|| inputs::assignment(context.space, &attempt.case),
+            is_found: context.is_found,
+            deadline: context.deadline,
+            first_cut,
+            sighting: Sighting::default(),
+            assignment: Default::default(),
+            queries: 0,
+        };
+        let mut spare = is_full.then(Arena::new);
+        let mut trace = executor.follow(
+            &attempt.case,
+            watch,
+            spare.as_mut().unwrap_or(&mut self.arena),
+            &mut follower,
+        )?;
+        if is_full {
+            (trace.steps, trace.truncated) = (Vec::new(), true);
+        }
+        Ok((trace, follower.sighting))
+    }
+
+    /// Adds a traced run to the tree, and gives how many runs pruning has earned by it. A run that the solver
+    /// did not aim is explored even inside a finished subtree if it is novel, as its types or concrete values may differ.
+    pub fn absorb(
+        &mut self,
+        context: &Context<'_>,
+        attempt: Attempt,
+        (trace, mut sighting): (Trace, Sighting),
+        novelty: Novelty,
+    ) -> Result<f64, Error> {
+        let state = ending(&trace);
+        let is_lost = trace.steps.is_empty() && trace.coverage.is_empty() && state != State::Complete;
+        if self.is_full() || is_lost {
+            self.tree.give_up(attempt.edge, if is_lost { state } else { State::Incomplete(Gap::TreeSize) });
+            self.learn(None, context);
+            return Ok(0.0);
+        }
+        let (path, origins) = decisions::of_run(context.space, &attempt.case, &trace.steps, &mut self.arena)?;
+        let witness = Rc::new(attempt.case);
+        let is_merged = sighting.merged.is_some() && state == State::Complete;
+        let end = End { state, is_merged, reopens: novelty > Novelty::None };
+        let mut insertion = self.tree.insert(&path, &witness, end, attempt.edge);
+        if self.pruner.is_used() {
+            insertion
+                .taken
+                .iter_mut()
+                .for_each(|edge| edge.step = edge.step.and_then(|index| origins[index]));
+            self.pruner.add(&insertion.taken, &trace.steps, &mut sighting);
+        }
+        self.learn(Some(&sighting), context);
+        let is_closed =
+            is_merged && attempt.edge.is_some_and(|edge| self.tree.state(edge) != Some(State::InFlight));
+        let has_diverged = attempt.edge.is_some() && !insertion.took_aimed_edge && !is_closed;
+        if has_diverged {
+            self.divergences += 1;
+            self.tree.give_up(attempt.edge, State::Incomplete(Gap::Divergence));
+            self.learn(None, context);
+        }
+        let earned = self.pruner.reward(&sighting);
+        self.frontier.reward_finishing(earned);
+
+        let literals: Vec<Term> =
+            path.iter().map(|&(decision, taken)| self.arena.literal(decision.condition, taken)).collect();
+        self.held.extend(&literals);
+        let mut openings = Vec::new();
+        for edge in insertion.opened {
+            let (decision, depth) = self.tree.decision(edge);
+            let is_fresh = !self.held.contains(&self.arena.literal(decision.condition, edge.side));
+            openings.extend(decision.aim(edge.side).map(|aim| Opening { edge, aim, depth, is_fresh }));
+        }
+        self.frontier.add(&openings, if has_diverged { Novelty::None } else { novelty });
+        if self.wants_boundaries {
+            self.queue_boundaries(&path, &literals, &witness);
+        }
+
+        if self.paths.insert(literals.iter().fold(0, |hash, &literal| mix(hash, self.arena.hash(literal)))) {
+            self.pruned += u64::from(sighting.merged.is_some());
+            self.path_lengths
+                .push(path.iter().filter(|(decision, _)| decision.kind.is_some()).count() as u32);
+        }
+        Ok(earned)
+    }
+
+    /// Makes merge conditions from the edges that have just been finished.
+    fn learn(&mut self, sighting: Option<&Sighting>, context: &Context<'_>) {
+        let lessons = Lessons {
+            merged: sighting.and_then(|sighting| sighting.merged.as_ref()),
+            is_found: context.is_found,
+        };
+        for (edge, below) in self.tree.finished.as_mut().map(std::mem::take).unwrap_or_default() {
+            self.pruner.finish(&mut self.arena, edge, below, &lessons);
+        }
+    }
+
+    fn queue_boundaries(&mut self, path: &[(Decision, bool)], literals: &[Term], witness: &Rc<Case>) {
+        for (depth, (decision, _)) in path.iter().enumerate() {
+            let order = match self.arena.as_apply(decision.condition) {
+                Some((Op::Not, &[inner])) => inner,
+                _ => decision.condition,
+            };
+            if decision.kind == Some(BranchKind::Code)
+                && let Some((Op::Le | Op::Lt, &[low, high])) = self.arena.as_apply(order)
+                && self.compared.insert(decision.site)
+            {
+                let mut goals = vec![self.arena.eq(low, high)];
+                if self.arena.sort(low) == Sort::Int {
+                    let beyond = self.arena.offset(high, 1);
+                    goals.push(self.arena.eq(low, beyond));
+                }
+                let boundary =
+                    |goal| Boundary { path: literals[..depth].to_vec(), goal, witness: witness.clone() };
+                self.boundaries.extend(goals.into_iter().map(boundary));
+            }
+        }
+    }
+
+    /// Sends one query. None when it gave no input.
+    pub fn attempt(&mut self, context: &mut Context<'_>, effort: Effort) -> Result<Option<Attempt>, Error> {
+        if effort == Effort::Quick
+            && (self.tree.open() == 0 || context.rng.u8(..8) == 0)
+            && let Some(Boundary { path, goal, witness }) = self.boundaries.pop_front()
+        {
+            let Answer::Sat(changes) = self.solve(context, &path, goal, &witness, effort)? else {
+                return Ok(None);
+            };
+            return Ok(
+                inputs::apply(context.space, &witness, &changes).map(|case| Attempt { case, edge: None })
+            );
+        }
+        let edge = match effort {
+            Effort::Quick => self.frontier.next(&self.tree, context),
+            Effort::Thorough => self.next_deferred(context),
+        };
+        let Some(edge) = edge else { return Ok(None) };
+        self.tree.take_off(edge);
+        let mut path: Vec<Term> = (self.tree.path(edge).into_iter())
+            .map(|(condition, taken)| self.arena.literal(condition, taken))
+            .collect();
+        let goal = path.pop().unwrap_or(Term::TRUE);
+        let witness = self.tree.witness(edge);
+        let work = self.memory.counters().work;
+        let answer = self.solve(context, &path, goal, &witness, effort)?;
+        self.frontier.charge(self.memory.counters().work - work);
+        let state = match answer {
+            Answer::Sat(changes) => match inputs::apply(context.space, &witness, &changes) {
+                Some(case) => return Ok(Some(Attempt { case, edge: Some(edge) })),
+                None => State::Incomplete(Gap::InputSize),
+            },
+            Answer::Unsat(core) => {
+                self.pruner.refute(edge.node(), edge.side, core);
+                State::Infeasible
+            }
+            Answer::Unknown(reason)
+                if effort == Effort::Quick && matches!(reason, Reason::Effort | Reason::Watchdog) =>
+            {
+                self.deferred.push_back(edge);
+                return Ok(None);
+            }
+            Answer::Unknown(_) => State::Incomplete(Gap::Undecided),
+        };
+        self.tree.give_up(Some(edge), state);
+        self.learn(None, context);
+        Ok(None)
+    }
+
+    /// The first deferred edge that leads somewhere new, or else just the first.
+    fn next_deferred(&mut self, context: &Context<'_>) -> Option<EdgeId> {
+        self.deferred.retain(|&edge| self.tree.state(edge) == Some(State::InFlight));
+        let leads_on =
+            |&edge: &EdgeId| self.tree.decision(edge).0.aim(edge.side).is_some_and(context.is_unreached);
+        let first = self.deferred.iter().position(leads_on);
+        self.deferred.remove(first.unwrap_or(0))
+    }
+
+    fn solve(
+        &mut self,
+        context: &mut Context<'_>,
+        path: &[Term],
+        goal: Term,
+        witness: &Case,
+        effort: Effort,
+    ) -> Result<Answer, Error> {
+        let parent = inputs::assignment(context.space, witness);
+        let query = Query { path, goal, parent: &parent, effort, deadline: context.deadline };
+        Ok(context.solver.solve(&mut self.arena, &mut self.memory, &query)?)
+    }
+}
+
+/// The state of the edge at which a run ended.
+fn ending(trace: &Trace) -> State {
+    State::Incomplete(match trace.outcome {
+        Outcome::Overran { .. } => Gap::Limit,
+        Outcome::Blocked { .. } => Gap::Blocked,
+        Outcome::Crashed { .. } if trace.steps.is_empty() => Gap::Limit,
+        _ if trace.truncated => Gap::PathLength,
+        _ if !trace.losses.is_empty() => Gap::Concretised,
+        _ => return State::Complete,
+    })
+}

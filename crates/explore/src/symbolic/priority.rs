@@ -1,0 +1,78 @@
+//! The priority strategy: edges are grouped by aim, and the aim that promises most per try goes first.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use pathcomb_model::BranchKind;
+use rustc_hash::FxHashMap;
+
+use super::Context;
+use super::frontier::{Aim, Opening};
+use super::tree::{EdgeId, Tree};
+use crate::corpus::Novelty;
+
+/// One pick in this many ignores the priorities.
+const RANDOM_SHARE: u8 = 10;
+
+#[derive(Default)]
+pub(super) struct Priority {
+    groups: Vec<Group>,
+    index: FxHashMap<Aim, usize>,
+}
+
+struct Group {
+    aim: Aim,
+    tries: u32,
+    edges: BinaryHeap<(bool, Novelty, Reverse<u32>, EdgeId)>,
+}
+
+impl Group {
+    fn promise(&self, context: &Context<'_>) -> f64 {
+        let worth = match (self.aim.kind, self.aim.side, (context.is_unreached)(self.aim)) {
+            (BranchKind::Code, _, true) => 60.0,
+            (BranchKind::Check(_), false, true) => 10.0,
+            (BranchKind::Check(_), false, false) => 0.1,
+            (BranchKind::Check(_), true, _) => 6.0,
+            (BranchKind::Size, ..) => 1.0,
+            _ => 2.0,
+        };
+        let lead = match self.edges.peek() {
+            Some((true, Novelty::NewToFile | Novelty::NewToTarget, ..)) => 6.0,
+            Some((true, Novelty::Nearer, ..)) => 3.0,
+            Some((true, ..)) => 1.5,
+            _ => 1.0,
+        };
+        worth * lead / f64::from(1 + self.tries)
+    }
+}
+
+impl Priority {
+    pub fn add(&mut self, openings: &[Opening], novelty: Novelty) {
+        for opening in openings {
+            let group = *self.index.entry(opening.aim).or_insert_with(|| {
+                self.groups.push(Group { aim: opening.aim, tries: 0, edges: BinaryHeap::new() });
+                self.groups.len() - 1
+            });
+            self.groups[group].edges.push((opening.is_fresh, novelty, Reverse(opening.depth), opening.edge));
+        }
+    }
+
+    pub fn next(&mut self, tree: &Tree, context: &mut Context<'_>) -> Option<EdgeId> {
+        for group in &mut self.groups {
+            while group.edges.peek().is_some_and(|&(.., edge)| !tree.is_open(edge)) {
+                group.edges.pop();
+            }
+        }
+        let live: Vec<&mut Group> = self.groups.iter_mut().filter(|group| !group.edges.is_empty()).collect();
+        let group = if context.rng.u8(..RANDOM_SHARE) == 0 {
+            context.rng.choice(live)
+        } else {
+            live.into_iter()
+                .map(|group| (group.promise(context), group))
+                .max_by(|a, b| a.0.total_cmp(&b.0))
+                .map(|(_, group)| group)
+        }?;
+        group.tries += 1;
+        group.edges.pop().map(|(.., edge)| edge)
+    }
+}

@@ -1,0 +1,23 @@
+//! Follows the log of a probed JVM with a shadow stack and heap.
+//!
+//! [`follow`] walks the bytecode that a run executed. Each value on its stack is the concrete one, with a [`Shadow`] if
+//! it depends on the inputs. Calls of the JDK are not followed: a model gives their results' shadows, by way of the
+//! [`Machine`]. A shadow is believed only as far as it evaluates to what the JVM computed.
+
+mod arithmetic;
+mod arrays;
+mod call;
+mod follower;
+mod heap;
+mod log;
+mod machine;
+mod models;
+mod path;
+mod value;
+
+pub use arrays::ArrayModel;
+pub use call::{Call, Callback, Ending};
+pub use follower::{Settings, follow};
+pub use heap::Contents;
+pub use machine::{DISAGREEMENT, Machine};
+pub use value::{Concrete, ObjectId, Shadow, Value};

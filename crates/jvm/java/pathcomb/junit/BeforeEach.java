@@ -1,0 +1,4 @@
+package pathcomb.junit;
+
+/** Stands in for JUnit's annotation. */
+public @interface BeforeEach {}

@@ -1,0 +1,78 @@
+//! Failures that only a guess of ours brought about, or a call that a class's users cannot make.
+
+use pathcomb_jvm_class::Access;
+use pathcomb_jvm_script::Bindings;
+use pathcomb_model::{
+    Call, CallableId, Case, Cause, ConstantId, Failure, FindingKind, Outcome, SiteId, Trace, TypeId, Value,
+};
+use rustc_hash::FxHashSet;
+
+use super::library::{Library, Method};
+
+#[derive(Clone, Debug, Default)]
+pub struct Doubts {
+    /// A null that the code which gets it does not clearly allow for.
+    pub(super) null: ConstantId,
+    /// They take an `Object`, or a type variable, whose class we chose.
+    pub(super) guessing: FxHashSet<CallableId>,
+    /// Stand-ins with a method that returns null.
+    pub(super) incomplete: FxHashSet<TypeId>,
+    /// Not public, though their class has a public way to do the like. They may leave an object half made.
+    internal: FxHashSet<CallableId>,
+    /// Those of them that are meant for subclasses, which know when to call them.
+    protected: FxHashSet<CallableId>,
+}
+
+impl Doubts {
+    /// A protected method that the user has selected is taken at its word.
+    pub(super) fn note_internals(&mut self, library: &Library, bindings: &Bindings, has_selection: bool) {
+        for (index, binding) in bindings.callables.iter().enumerate() {
+            let Some(method) = library.method(&binding.operation.member).filter(is_internal) else {
+                continue;
+            };
+            self.internal.insert(CallableId::at(index));
+            if method.access.has(Access::PROTECTED) && !has_selection {
+                self.protected.insert(CallableId::at(index));
+            }
+        }
+    }
+
+    /// Takes the place off such a failure, as the engine reports none that is outside the file.
+    pub fn apply(&self, case: &Case, trace: &mut Trace) {
+        let has = |is_it: &dyn Fn(&Value) -> bool| {
+            let mut found = false;
+            case.visit(|_, value| found |= is_it(value));
+            found
+        };
+        let uses = |callables: &FxHashSet<CallableId>, calls: &[Call]| {
+            calls.iter().any(|call| callables.contains(&call.callee))
+                || has(&|it| matches!(it, Value::Object(maker, _) if callables.contains(maker)))
+        };
+        let Outcome::Raised(Failure { site, cause, .. }) = &mut trace.outcome else { return };
+        let is_guess = match cause {
+            Cause::Deliberate => return,
+            Cause::Mismatch(FindingKind::NullDereference, _) => has(&|value| match value {
+                Value::Record { ty, .. } => self.incomplete.contains(ty),
+                _ => *value == Value::Constant(self.null),
+            }),
+            Cause::Mismatch(..) => uses(&self.guessing, &case.calls),
+            _ => false,
+        };
+        let earlier = &case.calls[..case.calls.len().saturating_sub(1)];
+        if is_guess || uses(&self.internal, earlier) || uses(&self.protected, &case.calls) {
+            *site = SiteId::NONE;
+        }
+    }
+}
+
+fn is_internal(method: &Method) -> bool {
+    let result = format!(")L{};", method.class.name);
+    let makes =
+        |it: &Method| it.member.is_constructor() || it.is_static() && it.member.descriptor.ends_with(&result);
+    let is_public_twin = |it: Method| {
+        it.access.has(Access::PUBLIC)
+            && makes(&it) == makes(method)
+            && !matches!(&*it.member.name, "main" | "toString" | "hashCode" | "equals")
+    };
+    !method.access.has(Access::PUBLIC) && Method::all_of(&method.class).any(is_public_twin)
+}

@@ -1,0 +1,119 @@
+//! One loaded source file.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Instant;
+
+use pathcomb_model::{
+    Case, Executor, Finding, FrontEnd, FrontEndError, Observer, OracleVerdict, Program, Suite, Suspect,
+    TestFile, Trace, Watch,
+};
+
+use crate::project::{self, Classes, Planned};
+use crate::replay::Replayer;
+use crate::{Discovery, Setup, Tracer, discover};
+
+#[derive(Debug)]
+pub struct JavaFrontEnd {
+    discovery: Discovery,
+    setup: Setup,
+    replayer: Replayer,
+    /// None until a JVM is needed.
+    tracer: Option<Tracer>,
+    deadline: Option<Instant>,
+    /// Last, as it may hold the folders that the JVMs read.
+    classes: Arc<Classes>,
+}
+
+impl JavaFrontEnd {
+    /// Finds the targets, and runs none of the user's code.
+    pub fn new(setup: &Setup, planned: &Planned) -> Result<JavaFrontEnd, FrontEndError> {
+        let (subject, classes) = planned.load(setup)?;
+        let discovery = discover(setup, &subject)?;
+        let classes = Classes::with_placeholders(classes, &discovery.absent)?;
+        Ok(JavaFrontEnd {
+            replayer: Replayer::new(setup, classes.path.clone(), &discovery.outline.classes),
+            discovery,
+            setup: setup.clone(),
+            tracer: None,
+            deadline: None,
+            classes,
+        })
+    }
+
+    pub fn discovery(&self) -> &Discovery {
+        &self.discovery
+    }
+
+    /// Says that tests will be asked for, so that a compiler can warm up meanwhile.
+    pub fn expect_tests(&mut self) -> Result<(), FrontEndError> {
+        self.replayer.expect_tests()
+    }
+
+    /// Initialises the classes on a JVM, so that the program has what that covers.
+    pub fn start(&mut self, deadline: Option<Instant>) -> Result<(), FrontEndError> {
+        let (class_path, outline) = (self.classes.path.clone(), self.discovery.outline.clone());
+        let tracer = Tracer::start(self.setup.environment.clone(), class_path, outline, deadline)?;
+        self.discovery.program.covered_on_load = tracer.covered_on_load();
+        self.tracer = Some(tracer);
+        Ok(())
+    }
+}
+
+impl Executor for JavaFrontEnd {
+    fn execute(&mut self, case: &Case, watch: &Watch, _: &mut dyn Observer) -> Result<Trace, FrontEndError> {
+        let trace = self.execute_all(std::slice::from_ref(case), watch)?.pop();
+        trace.ok_or_else(|| FrontEndError::Internal("the JVM left a case out".to_owned()))
+    }
+
+    fn execute_all(&mut self, cases: &[Case], watch: &Watch) -> Result<Vec<Trace>, FrontEndError> {
+        let Some(tracer) = &mut self.tracer else {
+            self.start(self.deadline)?;
+            return self.execute_all(cases, watch);
+        };
+        let Discovery { program, bindings, doubts, .. } = &self.discovery;
+        let mut traces = tracer.run(program, bindings, cases, watch, self.deadline)?;
+        cases.iter().zip(&mut traces).for_each(|(case, trace)| doubts.apply(case, trace));
+        Ok(traces)
+    }
+
+    fn set_deadline(&mut self, deadline: Option<Instant>) {
+        self.deadline = deadline;
+    }
+}
+
+impl FrontEnd for JavaFrontEnd {
+    fn program(&self) -> &Program {
+        &self.discovery.program
+    }
+
+    fn confirm(
+        &mut self,
+        suspects: &[Suspect],
+        deadline: Option<Instant>,
+    ) -> Result<Vec<Option<Finding>>, FrontEndError> {
+        let Discovery { program, bindings, .. } = &self.discovery;
+        let mut findings = self.replayer.confirm(program, bindings, suspects, deadline)?;
+        for finding in findings.iter_mut().flatten() {
+            project::record(&self.setup, &self.classes, &mut finding.reproducer);
+        }
+        Ok(findings)
+    }
+
+    fn consult_oracle(
+        &mut self,
+        _: usize,
+        _: &[Case],
+        _: Option<Instant>,
+    ) -> Result<OracleVerdict, FrontEndError> {
+        Err(FrontEndError::Internal("no Java target has an oracle".to_owned()))
+    }
+
+    fn set_test_folder(&mut self, folder: &Path) {
+        self.replayer.set_test_folder(folder);
+    }
+
+    fn write_tests(&mut self, suite: &Suite, deadline: Option<Instant>) -> Result<TestFile, FrontEndError> {
+        self.replayer.write_tests(&self.discovery.program, &self.discovery.bindings, suite, deadline)
+    }
+}

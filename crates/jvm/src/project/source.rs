@@ -1,0 +1,130 @@
+//! A source file, and the tree that its package implies.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use pathcomb_model::FrontEndError;
+
+use super::{folder, setup_error};
+
+/// How many files of a folder are searched for subtypes.
+const MAX_SIBLINGS: usize = 400;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Source {
+    /// As the user named it.
+    pub path: PathBuf,
+    /// With slashes.
+    pub package: String,
+}
+
+impl Source {
+    pub fn read(path: &Path) -> Result<Source, FrontEndError> {
+        let bytes = std::fs::read(path)
+            .map_err(|cause| setup_error(format!("cannot read {}: {cause}", path.display())))?;
+        Ok(Source { path: path.to_owned(), package: package(&String::from_utf8_lossy(&bytes)) })
+    }
+
+    pub fn file_name(&self) -> String {
+        self.path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
+    /// The class that it is named after.
+    pub fn main_class(&self) -> String {
+        let name = self.file_name();
+        format!("{}/{}", self.package, name.trim_end_matches(".java")).trim_start_matches('/').to_owned()
+    }
+
+    fn folder(&self) -> &Path {
+        self.path.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(Path::new("."))
+    }
+
+    /// The folder of the unnamed package, or its own folder if that is not named after the package.
+    pub fn root(&self) -> PathBuf {
+        let folder = self.folder().canonicalize().unwrap_or_else(|_| self.folder().to_owned());
+        let depth = if folder.ends_with(&self.package) { Path::new(&self.package).iter().count() } else { 0 };
+        folder.ancestors().nth(depth).unwrap_or(&folder).to_owned()
+    }
+
+    /// The files beside it that extend or implement a type which it names. javac would not look at them by itself, and
+    /// they may be the only way to make an input.
+    pub fn subtypes(&self) -> Vec<PathBuf> {
+        let text_of =
+            |path: &Path| String::from_utf8_lossy(&std::fs::read(path).unwrap_or_default()).into_owned();
+        let text = text_of(&self.path);
+        let own: Vec<&str> = words(&text).collect();
+        let entries = self.folder().read_dir().into_iter().flatten().flatten();
+        let siblings: BTreeSet<_> =
+            entries.map(|it| it.path()).filter(|it| folder::has_extension(it, "java")).collect();
+        let stem = |path: &Path| path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        let mut named: BTreeSet<String> =
+            siblings.iter().map(|it| stem(it)).filter(|it| own.contains(&&**it)).collect();
+        let declared = own.windows(2).filter(|pair| matches!(pair[0], "class" | "interface"));
+        let declared: Vec<_> = declared.map(|pair| pair[1]).collect();
+        let mut headers = Vec::new();
+        for path in siblings.iter().filter(|it| stem(it) != stem(&self.path)).take(MAX_SIBLINGS) {
+            let text = text_of(path);
+            let all: Vec<&str> = words(&text).collect();
+            let is_part = package(&text) == self.package && !all.contains(&"junit");
+            // A nested type is another's to extend only under the name of its file.
+            let is_same_file = all.contains(&&*stem(&self.path));
+            let header = all.split(|word| *word == "{").next().unwrap_or_default();
+            let parents = header.iter().skip_while(|word| !matches!(**word, "extends" | "implements"));
+            let parents = parents.map(|it| {
+                if is_same_file && declared.contains(it) { stem(&self.path) } else { (*it).to_owned() }
+            });
+            headers.extend(is_part.then(|| (path, parents.collect::<Vec<_>>())));
+        }
+        let mut found = Vec::new();
+        while let Some(at) =
+            headers.iter().position(|(_, parents)| parents.iter().any(|it| named.contains(it)))
+        {
+            let (path, _) = headers.remove(at);
+            named.insert(stem(path));
+            found.push(path.clone());
+        }
+        found
+    }
+}
+
+fn package(text: &str) -> String {
+    let name = words(text).take_while(|word| *word != ";").collect::<Vec<_>>();
+    name.strip_prefix(&["package"]).map(|parts| parts.join("/")).unwrap_or_default()
+}
+
+/// The names, semicolons and opening braces outside comments and strings.
+fn words(mut text: &str) -> impl Iterator<Item = &str> {
+    let is_letter = |unit: char| unit.is_alphanumeric() || matches!(unit, '_' | '$');
+    std::iter::from_fn(move || {
+        loop {
+            let first = text.chars().next()?;
+            let past = |start: usize, end: &str| {
+                text[start..].find(end).map_or(text.len(), |at| start + at + end.len())
+            };
+            let length = match first {
+                '/' if text.starts_with("//") => past(2, "\n"),
+                '/' if text.starts_with("/*") => past(2, "*/"),
+                '"' => past(1, "\"").min(past(1, "\n")),
+                _ if is_letter(first) => text.find(|unit| !is_letter(unit)).unwrap_or(text.len()),
+                _ => first.len_utf8(),
+            };
+            let word;
+            (word, text) = text.split_at(length);
+            if is_letter(first) || matches!(first, ';' | '{') {
+                return Some(word);
+            }
+        }
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::package;
+
+    #[test]
+    fn the_package_is_read_past_comments() {
+        assert_eq!(package("\u{feff}/* package no; */ // package no;\npackage a . /* ; */ é;"), "a/é");
+        assert_eq!(package("import a.b; class C {}"), "");
+        assert_eq!(package("/* never closed"), "");
+    }
+}

@@ -1,0 +1,163 @@
+//! The JSON result, from which every report is derived.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Finding, OracleVerdict};
+
+/// The version of the result's format.
+pub const FORMAT: u32 = 1;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct RunResult {
+    pub format: u32,
+    /// `cover` or `check`.
+    #[serde(default)]
+    pub command: String,
+    /// The folder that relative file names start from.
+    #[serde(default)]
+    pub directory: String,
+    #[serde(default)]
+    pub seed: u64,
+    /// The level of `--prune`, if some file was of a language that can prune.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub prune: String,
+    /// Whether the same command gives the same result: no clock had a say in it.
+    #[serde(default)]
+    pub reproducible: bool,
+    /// Whether Ctrl-C ended the search.
+    #[serde(default)]
+    pub interrupted: bool,
+    pub targets: Vec<TargetResult>,
+    pub findings: Vec<Finding>,
+    #[serde(default)]
+    pub incidents: Vec<Incident>,
+    #[serde(default)]
+    pub files: Vec<FileResult>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct TargetResult {
+    pub name: String,
+    pub file: String,
+    pub line: u32,
+    pub stop: Stop,
+    /// Why the stop is `bounded` or `failed`, or which budget ended.
+    pub reasons: Vec<String>,
+    /// What the search took for granted, and so what `exhausted` rests on.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub assumptions: Vec<String>,
+    pub runs: u64,
+    pub pruned: u64,
+    pub divergences: u64,
+    pub statistics: Statistics,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub oracle: Option<OracleVerdict>,
+}
+
+/// Why the search of a target ended.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Stop {
+    /// Every feasible path was run or soundly pruned.
+    Exhausted,
+    /// The search ran out, but a value was concretised, a bound reached or a query left open.
+    Bounded,
+    Covered,
+    #[default]
+    Budget,
+    Failed,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Statistics {
+    /// How many of the runs recorded terms.
+    pub traced_runs: u64,
+    /// Distinct paths among those.
+    pub paths: u64,
+    pub path_lengths: PathLengths,
+    /// Operations that had no model and ran concretely.
+    pub concretised: u64,
+    #[serde(flatten)]
+    pub solver: SolverStatistics,
+    pub run_seconds: f64,
+}
+
+/// In branches on inputs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct PathLengths {
+    pub min: u64,
+    pub mean: f64,
+    pub max: u64,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct SolverStatistics {
+    pub queries: u64,
+    /// Queries answered by the counterexample cache.
+    pub cache_hits: u64,
+    /// Queries that reached the SMT solver.
+    pub solver_calls: u64,
+    pub sat: u64,
+    pub unsat: u64,
+    pub unknown: u64,
+    pub solver_seconds: f64,
+}
+
+/// A run that did something a test must not do, or that hit a limit. It is no finding.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Incident {
+    pub file: String,
+    pub line: u32,
+    pub target: String,
+    pub message: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct FileResult {
+    pub file: String,
+    /// Why the file could not be explored.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub test_file: Option<String>,
+    pub tests: usize,
+    pub coverage: FileCoverage,
+}
+
+/// For `cover`, what the written tests reach; for `check`, what the search reached.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct FileCoverage {
+    pub covered_lines: Vec<u32>,
+    pub missed_lines: Vec<MissedLine>,
+    pub branches: usize,
+    pub covered_branches: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct MissedLine {
+    pub line: u32,
+    pub reason: MissReason,
+    /// Such as the call that has no model, or the effect that was blocked.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub detail: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum MissReason {
+    /// Every path of the code around it was explored, and none leads there.
+    Infeasible,
+    NoModel,
+    Budget,
+    /// Only runs that cannot become a test reach it.
+    Blocked,
+    /// No target calls it, or it runs only while the file is loaded or started as a script.
+    NotTargeted,
+}

@@ -1,0 +1,1 @@
+"""The parts of pathcomb that run in the user's interpreter."""

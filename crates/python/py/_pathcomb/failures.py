@@ -1,0 +1,155 @@
+"""The one rule for what an exception means, shared by the search and the replay.
+
+Call `project.add_module` first, so that the project's `raise` statements are known.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence, Set
+from opcode import opmap
+from types import CodeType, FrameType, TracebackType
+
+from . import project
+
+DELIBERATE = "deliberate"
+"""A `raise` statement of the project raised it, the code asked to exit, or the callee promises it."""
+FAULT = "fault"
+MISMATCH = "mismatch"
+"""An operation did not fit the type or form of its operands."""
+RECURSION = "recursion"
+"""The stack ran out, for a large input or for want of an end."""
+MEMORY = "memory"
+"""A value was more than the machine can hold: too large for memory or a C integer, or a lone surrogate."""
+
+_RAISE = opmap["RAISE_VARARGS"]
+_LOAD_ASSERTION_ERROR = opmap.get("LOAD_ASSERTION_ERROR") or opmap["LOAD_COMMON_CONSTANT"]
+_UNPACKING = ("not enough values to unpack", "too many values to unpack")
+_TOO_LARGE = re.compile(
+    "too large to convert to C|into an index-sized integer|is greater than maximum|is less than minimum"
+    "|(is|are) too long|has too many items|for integer string conversion"
+)
+_MENTION = (
+    r"(?is)(?<!never )(?<!not )(?<!n't )\b(?:raise[sd]?|throws?)\b(?:(?!\bno\b|\. |\n\s*\n).){0,200}?\b%s\b"
+)
+_OPERAND = r"""'([\w.]+)'|(?:, not|\(not|, got|got type|not iterable:|of type) "?([\w.]+)|([\w.]+) found$"""
+
+
+def classify(error: BaseException) -> tuple[str, str]:
+    """Return the exception's cause, which is one of the constants above, and its kind as a finding."""
+    if isinstance(error, SystemExit) or _is_deliberate(error):
+        return DELIBERATE, "exception"
+    if _exceeds_machine(error):
+        return MEMORY, "exception"
+    if _is_promised(error):
+        return DELIBERATE, "exception"
+    if isinstance(error, AssertionError):
+        return FAULT, "assertion"
+    if isinstance(error, IndexError):
+        return FAULT, "out-of-bounds"
+    if isinstance(error, ZeroDivisionError):
+        return FAULT, "division-by-zero"
+    if isinstance(error, RecursionError):
+        return RECURSION, "exception"
+    if isinstance(error, (TypeError, AttributeError)) and not _raises_no_exception(error):
+        return MISMATCH, "null-dereference" if "NoneType" in operand_types(error) else "exception"
+    if isinstance(error, ValueError) and _message(error).startswith(_UNPACKING):
+        return MISMATCH, "exception"
+    return FAULT, "exception"
+
+
+def operand_types(error: BaseException) -> list[str]:
+    """Return the bare names of the types that a mismatch blames. Some may be names of other things."""
+    if isinstance(error, AttributeError) and getattr(error, "name", None) is not None:
+        return [type(error.obj).__name__]
+    names = ("".join(groups).rpartition(".")[2] for groups in re.findall(_OPERAND, _message(error)))
+    return ["NoneType" if name == "None" else name for name in names]
+
+
+def line_in(error: BaseException, file: str) -> int | None:
+    """Return the line of the innermost frame of the traceback that is in this file."""
+    found = None
+    entry = error.__traceback__
+    while entry is not None:
+        if entry.tb_frame.f_code.co_filename == file:
+            found = entry
+        entry = entry.tb_next
+    return found.tb_lineno if found else None
+
+
+def _message(error: BaseException) -> str:
+    first = error.args[0] if error.args else ""
+    return first if type(first) is str else ""
+
+
+def _raises_no_exception(error: BaseException) -> bool:
+    return type(error) is TypeError and _message(error) == "exceptions must derive from BaseException"
+
+
+def _exceeds_machine(error: BaseException) -> bool:
+    if isinstance(error, UnicodeEncodeError):
+        return "\ud800" <= error.object[error.start : error.start + 1] <= "\udfff"
+    if type(error) in (OverflowError, ValueError):
+        return _TOO_LARGE.search(_message(error)) is not None
+    return isinstance(error, MemoryError)
+
+
+def _is_promised(error: BaseException) -> bool:
+    """Return whether the function that was called from outside the project is meant to raise this."""
+    entry = error.__traceback__
+    while entry is not None and not project.owns(entry.tb_frame.f_code.co_filename):
+        entry = entry.tb_next
+    return entry is not None and (
+        _follows_protocol(error, entry.tb_frame) or _is_documented(error, entry.tb_frame.f_code)
+    )
+
+
+def _follows_protocol(error: BaseException, frame: FrameType) -> bool:
+    code = frame.f_code
+    name = code.co_name
+    receiver = type(frame.f_locals.get(code.co_varnames[0])) if code.co_argcount else object
+    if isinstance(error, KeyError):
+        removes = name in ("pop", "popitem", "remove") and issubclass(receiver, Mapping | Set)
+        return removes or name in ("__getitem__", "__delitem__")
+    if isinstance(error, IndexError):
+        return name in ("__getitem__", "__setitem__", "__delitem__", "pop") and issubclass(receiver, Sequence)
+    if isinstance(error, ValueError):
+        return name in ("index", "remove") and issubclass(receiver, Sequence)
+    return isinstance(error, StopIteration) and name == "__next__"
+
+
+def _is_documented(error: BaseException, code: CodeType) -> bool:
+    # These come from inputs of a wrong type too, whatever the docstring has in mind.
+    if isinstance(error, TypeError | AttributeError | AssertionError | RecursionError):
+        return False
+    docstring = code.co_consts[0] if code.co_consts else None
+    names = [kind.__name__ for kind in type(error).__mro__[:-3]]
+    return isinstance(docstring, str) and any(
+        re.search(_MENTION % f"(?-i:{re.escape(name)})", docstring) for name in names
+    )
+
+
+def _is_deliberate(error: BaseException) -> bool:
+    # Raising an exception again only adds outer entries, so the innermost is where it began.
+    entry: TracebackType | None = error.__traceback__
+    if entry is None:
+        return False
+    while entry.tb_next is not None:
+        entry = entry.tb_next
+    code, offset = entry.tb_frame.f_code, entry.tb_lasti
+    if not project.owns(code.co_filename) or _raises_no_exception(error):
+        return False
+    instruction = code.co_code[offset : offset + 2]
+    if len(instruction) < 2 or instruction[0] != _RAISE or instruction[1] == 0:
+        return False
+    return not (type(error) is AssertionError and _ends_assert(code, offset))
+
+
+def _ends_assert(code: CodeType, offset: int) -> bool:
+    instructions = code.co_code
+    for earlier in range(offset - 2, -1, -2):
+        if instructions[earlier] == _RAISE:
+            break
+        if instructions[earlier] == _LOAD_ASSERTION_ERROR and instructions[earlier + 1] == 0:
+            return True
+    return False

@@ -1,0 +1,10 @@
+//! Ways to answer without the SMT solver.
+
+pub mod bounds;
+mod float_span;
+pub mod intervals;
+mod invert;
+pub mod numerals;
+pub mod orders;
+pub mod sampling;
+pub mod search;

@@ -1,0 +1,26 @@
+"""`check` finds bugs in Java, and raises no false alarm."""
+
+import pytest
+from harness import marked
+from java_harness import use_jdk
+
+
+@pytest.mark.parametrize("jdk", [0, -1])
+def test_the_marked_bugs_are_found_confirmed_and_replayed(project, jdk):
+    search = use_jdk(project, jdk).add("java/Faulty.java").check("Faulty.java", "--no-fuzz", status=1)
+    assert search.findings == marked(project / "Faulty.java", "BUG")
+    assert all(finding["confirmed"] for finding in search.result["findings"])
+    assert "Faulty.share(4115)" in search.finding("Faulty.share")["reproducer"]["code"]
+    number = search.result["findings"].index(search.finding("Faulty.share")) + 1
+    project.pathcomb("replay", "result.json", number, status=1)
+    project.write("Faulty.java", project.read("Faulty.java").replace("100 / (n * 3 - 12_345)", "n"))
+    project.pathcomb("replay", "result.json", number)
+
+
+def test_refusals_unforeseen_nulls_and_invalid_objects_are_no_findings(project):
+    assert use_jdk(project).add("java/Sound.java").check("Sound.java").findings == set()
+
+
+def test_a_program_for_sv_comp_runs_unchanged(project):
+    search = use_jdk(project).add("java/Competition.java").check("Competition.java", status=1)
+    assert search.findings == marked(project / "Competition.java", "BUG")
