@@ -10,8 +10,10 @@ use pathcomb_explore::{Pruning, Strategy};
 use pathcomb_sandbox::Sandbox;
 
 use crate::failure::Failure;
+use crate::outputs::Reports;
 
 const TARGETS: &str = "A .py, .java, .c or .h file, a folder, FILE::name, FILE::Class.method, a Python module's name, a jar, a Java class's name with --classpath, or a compile_commands.json";
+const VERSIONS: &str = "Two files or folders, or one or two git revisions and a target";
 
 /// Finds the inputs that take each path through your code, and turns them into tests and bug reports.
 #[derive(Parser)]
@@ -38,6 +40,19 @@ pub enum Command {
     )]
     Check {
         /// Save a program that shows each finding, with its input files
+        #[arg(long, value_name = "DIR")]
+        out: Option<PathBuf>,
+        #[command(flatten)]
+        search: Search,
+    },
+    /// Find inputs on which two versions behave differently
+    #[command(
+        override_usage = "pathcomb diff [OPTIONS] OLD NEW\n       pathcomb diff [OPTIONS] REVISION [REVISION] TARGET",
+        after_help = "Examples: pathcomb diff HEAD~1 src/shop\n          pathcomb diff old/prices.py new/prices.py --out tests",
+        mut_args = |it: clap::Arg| if it.get_id() == "targets" { it.help(VERSIONS) } else { it }
+    )]
+    Diff {
+        /// Write a test of each difference, which passes on the new version
         #[arg(long, value_name = "DIR")]
         out: Option<PathBuf>,
         #[command(flatten)]
@@ -104,12 +119,11 @@ pub struct Search {
     /// Use mutation alone
     #[arg(long)]
     pub no_solver: bool,
-    /// Write the result as JSON
+    /// Check these interface rules; may be repeated
     #[arg(long, value_name = "FILE")]
-    pub json: Option<PathBuf>,
-    /// Draw the execution trees, for Graphviz
-    #[arg(long, value_name = "FILE")]
-    pub dot: Option<PathBuf>,
+    pub rules: Vec<PathBuf>,
+    #[command(flatten)]
+    pub reports: Reports,
     #[command(flatten)]
     pub solver: SolverChoice,
     #[command(flatten)]

@@ -13,6 +13,7 @@ use pathcomb_solver::Solver;
 use crate::failure::{Failure, note};
 use crate::files::TestFolder;
 use crate::languages::Unit;
+use crate::progress::FileProgress;
 
 /// How far replays may run past a file's deadline, rather than lose what was found.
 const GRACE: Duration = Duration::from_millis(600);
@@ -42,6 +43,7 @@ pub fn run(
     solver: &mut Solver,
     unit: &Unit,
     is_ambiguous: bool,
+    progress: &FileProgress,
     deadline: Option<Instant>,
 ) -> Result<Option<Report>, Failure> {
     let started = Instant::now();
@@ -60,7 +62,11 @@ pub fn run(
             front_end.build_time(),
         )
     };
-    let options = Options { deadline: deadline.map(|end| end - reserve(end)), ..setting.options.clone() };
+    let options = Options {
+        deadline: deadline.map(|end| end - reserve(end)),
+        on_progress: progress.listener(),
+        ..setting.options.clone()
+    };
     // What the solver learnt from another file must not change its answers here.
     solver.reset();
     let mut exploration = explore(&program, &mut *front_end, solver, &options)?;
@@ -68,14 +74,19 @@ pub fn run(
     let hurried = interrupt::requested().then(|| Instant::now() + HURRY);
     let deadline = deadline.map(|end| end + GRACE).into_iter().chain(hurried).min();
     let halfway = |end: Instant| end - end.saturating_duration_since(Instant::now()) / 2;
-    let confirmed = front_end.confirm(
+    let mut confirmed = front_end.confirm(
         &exploration.suspects,
         deadline.map(|end| if setting.tests.is_some() { halfway(end) } else { end }),
     )?;
+    exploration.describe(&program, &mut confirmed);
     let mut findings: Vec<Finding> = confirmed.iter().flatten().cloned().collect();
     findings.extend(consult_oracles(&mut *front_end, &mut exploration, deadline)?);
 
-    let mut file = FileResult { file: program.file.clone(), ..FileResult::default() };
+    let mut file = FileResult {
+        file: program.file.clone(),
+        timeline: exploration.timeline.clone(),
+        ..FileResult::default()
+    };
     if let Some(folder) = &setting.tests {
         let suite = exploration.suite(&confirmed);
         front_end.set_test_folder(folder.path(unit));
@@ -137,6 +148,7 @@ fn consult_oracles(
             verdict.differences().filter(|_| !verdict.unexpected.is_empty() || target.stop == Stop::Exhausted)
         {
             findings.push(Finding {
+                details: Default::default(),
                 kind: FindingKind::Assertion,
                 file: target.file.clone(),
                 line: verdict.line,

@@ -6,17 +6,21 @@ mod failure;
 mod files;
 mod job;
 mod languages;
+mod outputs;
+mod progress;
+mod rules;
 mod schedule;
 mod units;
+mod versions;
 
 use std::process::ExitCode;
 use std::time::Instant;
 
 use clap::Parser;
-use pathcomb_explore::Job;
 use pathcomb_sandbox::interrupt;
 
 use crate::arguments::{Arguments, Command};
+use crate::commands::Task;
 use crate::failure::{Failure, Status};
 
 fn main() -> ExitCode {
@@ -34,8 +38,9 @@ fn main() -> ExitCode {
 fn run(arguments: Arguments, started: Instant) -> Result<Status, Failure> {
     interrupt::install().map_err(|error| Failure::Internal(format!("cannot handle Ctrl-C: {error}")))?;
     match arguments.command {
-        Command::Cover { search, out } => commands::search(Job::Cover, &search, out.as_deref(), started),
-        Command::Check { search, out } => commands::search(Job::Check, &search, out.as_deref(), started),
+        Command::Cover { search, out } => commands::search(Task::Cover, &search, out.as_deref(), started),
+        Command::Check { search, out } => commands::search(Task::Check, &search, out.as_deref(), started),
+        Command::Diff { search, out } => commands::search(Task::Diff, &search, out.as_deref(), started),
         Command::List { targets, build } => commands::list(&targets, &build),
         Command::Replay { result, number, toolchain } => commands::replay(&result, number, toolchain),
         Command::Doctor { toolchain, solver } => Ok(commands::doctor(&toolchain, &solver)),

@@ -18,7 +18,7 @@ mod symbolic;
 mod types;
 
 pub use exploration::{Exploration, explore};
-pub use options::{Job, Options, Pruning, Strategy};
+pub use options::{Bounds, Job, Options, Pruning, Strategy};
 
 /// Why a search could not go on.
 #[derive(Debug, thiserror::Error)]

@@ -1,8 +1,12 @@
 //! What a search is asked to do.
 
+use std::sync::Arc;
 use std::time::Instant;
 
-#[derive(Clone, Debug)]
+use pathcomb_model::Progress;
+use pathcomb_rules::Rules;
+
+#[derive(Clone)]
 pub struct Options {
     pub job: Job,
     pub strategy: Strategy,
@@ -23,6 +27,26 @@ pub struct Options {
     pub draws_trees: bool,
     /// Whether the user has asked to stop.
     pub is_interrupted: fn() -> bool,
+    /// Is told how the search stands, about ten times a second.
+    pub on_progress: Option<Arc<dyn Fn(Progress) + Send + Sync>>,
+    /// Those that the front end monitors.
+    pub rules: Arc<Rules>,
+    pub bounds: Bounds,
+    /// The names of exceptions that are behaviour to test, wherever they come from.
+    pub expected_exceptions: Vec<String>,
+}
+
+/// The user's limits on inputs. A run past one of them makes neither a test nor a finding.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Bounds {
+    /// The least and the greatest integer.
+    pub integers: Option<(i64, i64)>,
+    /// Of a text or a byte string.
+    pub text_length: Option<usize>,
+    /// Of a collection or a map.
+    pub items: Option<usize>,
+    /// In one case.
+    pub calls: Option<usize>,
 }
 
 impl Options {
@@ -41,6 +65,10 @@ impl Options {
             uses_solver: true,
             draws_trees: false,
             is_interrupted: || false,
+            on_progress: None,
+            rules: Arc::default(),
+            bounds: Bounds::default(),
+            expected_exceptions: Vec::new(),
         }
     }
 }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Bytes, Case, DataFile, Outcome};
+use crate::{Bytes, Case, DataFile, Outcome, PortableCase};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -66,6 +66,49 @@ pub struct Finding {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub freed: Vec<Frame>,
     pub reproducer: Reproducer,
+    #[serde(flatten)]
+    pub details: Details,
+}
+
+/// What the engine adds to a finding. A front end leaves it empty.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Details {
+    /// The decisions that the input took on its way, in order.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub path: Vec<Waypoint>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rule: Option<BrokenRule>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub difference: Option<Difference>,
+    /// For a rule or a difference, the calls that `replay` makes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub case: Option<PortableCase>,
+}
+
+/// A place on the way to a finding.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Waypoint {
+    pub file: String,
+    pub line: u32,
+    /// What happened there, such as `the condition is true` or `acquire`.
+    pub note: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct BrokenRule {
+    pub name: String,
+    /// The expression or formula, or the table in a line.
+    pub text: String,
+    /// The events of the object, of which the last breaks the rule. A call that the case itself makes has line 0.
+    pub calls: Vec<Waypoint>,
+}
+
+/// How two versions answer one input.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Difference {
+    pub old: String,
+    pub new: String,
 }
 
 /// A place in a call stack.

@@ -65,11 +65,33 @@ pub trait FrontEnd: Executor {
         deadline: Option<Instant>,
     ) -> Result<OracleVerdict, FrontEndError>;
 
+    /// Replays each case, and says what its last call did. None for one that is refused, does something that a test
+    /// must not do, or does not do the same every time.
+    fn observe(
+        &mut self,
+        _cases: &[Case],
+        _deadline: Option<Instant>,
+    ) -> Result<Vec<Option<Observation>>, FrontEndError> {
+        Err(FrontEndError::Setup(format!("{} cannot be compared", self.program().file)))
+    }
+
     /// Says where the file from [`FrontEnd::write_tests`] will be, so that it finds the user's code from there.
     fn set_test_folder(&mut self, folder: &Path);
 
     /// Replays the suite and gives the text of a test file that has been seen to pass.
     fn write_tests(&mut self, suite: &Suite, deadline: Option<Instant>) -> Result<TestFile, FrontEndError>;
+}
+
+/// What a case did without tracing. Two versions differ on it if their outcomes, or a part of their states, do.
+/// No text holds an address, a line or the name of the file.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Observation {
+    /// Whole, such as `returns [1, 2]` or `raises ValueError`. An exception's message is no part of it.
+    pub outcome: String,
+    /// The parts of [`Ending::state`](crate::Ending::state) by name, such as `self.balance` and `5`.
+    pub state: Vec<(String, String)>,
+    /// Shows the calls.
+    pub reproducer: crate::Reproducer,
 }
 
 /// The cases worth a test, the most valuable first.

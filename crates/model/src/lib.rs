@@ -6,14 +6,17 @@
 mod bytes;
 mod case;
 mod drawing;
+mod event;
 mod finding;
 mod front_end;
 mod hint;
 mod ids;
 mod path;
+mod portable;
 mod program;
 pub mod pruning;
 mod result;
+mod seen;
 mod shape;
 mod trace;
 mod watch;
@@ -22,24 +25,28 @@ pub mod wire;
 pub use bytes::{Bytes, DataFile};
 pub use case::{Call, Case, Value};
 pub use drawing::{DrawnNode, TreeDrawing};
-pub use finding::{Finding, FindingKind, Frame, Reproducer, SourceFile, Suspect};
+pub use event::{Caller, Event, Monitoring, Move, RuleSubject, SubjectMethod};
+pub use finding::{
+    BrokenRule, Details, Difference, Finding, FindingKind, Frame, Reproducer, SourceFile, Suspect, Waypoint,
+};
 pub use front_end::{
-    Executor, FrontEnd, FrontEndError, OracleVerdict, Replayed, Suite, SuiteCase, TestFile, WrittenCase,
+    Executor, FrontEnd, FrontEndError, Observation, OracleVerdict, Replayed, Suite, SuiteCase, TestFile,
+    WrittenCase,
 };
 pub use hint::{Hint, Hop, Usage};
 pub use ids::{CallId, CallableId, ConstantId, Point, RoutineId, ShapeId, SiteId, SlotId, TypeId};
 pub use path::Path;
+pub use portable::{PortableCase, Translation};
 pub use program::{
     CallKind, Callable, Constant, Parameter, Passing, Program, Routine, Site, SiteKind, Skipped, Symbol,
     Target, Traits,
 };
 pub use pruning::{NoObserver, Observer};
 pub use result::{
-    FORMAT, FileCoverage, FileResult, Incident, MissReason, MissedLine, PathLengths, RunResult,
-    SolverStatistics, Statistics, Stop, TargetResult,
+    FORMAT, FileCoverage, FileResult, Incident, MissReason, MissedLine, PathLengths, Progress, RunResult,
+    Sample, SolverStatistics, Statistics, Stop, TargetResult,
 };
+pub use seen::{Ending, Seen, SeenItems, SeenText};
 pub use shape::{Family, Origin, Shape, Type};
-pub use trace::{
-    Branch, BranchKind, CallEvent, Cause, Comparison, Failure, Hit, Limit, Loss, Outcome, Step, Trace,
-};
+pub use trace::{Branch, BranchKind, Cause, Comparison, Failure, Hit, Limit, Loss, Outcome, Step, Trace};
 pub use watch::Watch;

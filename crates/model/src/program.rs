@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use pathcomb_term::Domain;
 use serde::{Deserialize, Serialize};
 
-use crate::{CallableId, Case, Point, RoutineId, Shape, ShapeId, SiteId, SlotId, Type, TypeId, Value};
+use crate::{
+    CallableId, Case, Point, RoutineId, RuleSubject, Shape, ShapeId, SiteId, SlotId, Type, TypeId, Value,
+};
 
 /// One source file: what can be called, with what, and what there is to cover.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -29,6 +31,10 @@ pub struct Program {
     pub covered_on_load: Vec<Point>,
     /// Numbers, texts and byte strings from the code and from its global tables.
     pub literals: Vec<Value>,
+    /// For each rule whose subject this file knows.
+    pub subjects: Vec<RuleSubject>,
+    /// If a rule's subject was not found, the names that it might have had.
+    pub possible_subjects: Vec<String>,
 }
 
 impl Program {
@@ -118,6 +124,8 @@ pub struct Symbol {
 pub struct Callable {
     /// For the kinds that have a receiver, the expression is just the member's name.
     pub symbol: Symbol,
+    /// What tells it from others of the same name, in any version of the file.
+    pub overload: String,
     pub kind: CallKind,
     pub parameters: Vec<Parameter>,
     /// The type of its result, where that is declared.
@@ -244,4 +252,8 @@ pub struct Routine {
     pub line: u32,
     /// The routines that it may call.
     pub calls: Vec<RoutineId>,
+    /// A hash of its code and of all that it relies on but the routines in `calls`: defaults, globals, types, and
+    /// the project's code in other files. Lines, comments and the file's name have no part in it. It is known
+    /// where the front end was asked for it.
+    pub digest: Option<u64>,
 }

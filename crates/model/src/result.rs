@@ -128,6 +128,27 @@ pub struct FileResult {
     pub test_file: Option<String>,
     pub tests: usize,
     pub coverage: FileCoverage,
+    /// How the search's coverage grew. It is empty under `--runs`, where no clock has a say.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub timeline: Vec<Sample>,
+}
+
+/// How many lines a file's search had reached at some time after its start.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Sample {
+    pub seconds: f64,
+    pub runs: u64,
+    pub lines: usize,
+}
+
+/// Where the search of a file stands.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Progress {
+    pub lines: usize,
+    pub covered_lines: usize,
+    pub runs: u64,
+    /// Suspected bugs, which have yet to be replayed.
+    pub suspects: usize,
 }
 
 /// For `cover`, what the written tests reach; for `check`, what the search reached.

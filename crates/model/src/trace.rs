@@ -3,7 +3,7 @@
 use pathcomb_term::{Arena, TableError, Term, TermTable};
 use serde::{Deserialize, Serialize};
 
-use crate::{CallableId, FindingKind, Hint, Path, Point, SiteId, TypeId, Value};
+use crate::{Ending, Event, FindingKind, Hint, Monitoring, Path, Point, SiteId, TypeId, Value};
 
 /// The record of one run. Its terms are ids in `terms` until [`Trace::import`] has been called.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -21,6 +21,11 @@ pub struct Trace {
     pub extents: Vec<(Path, usize)>,
     /// A hash of what a test of the last call would assert, if [`Watch::digest`](crate::Watch::digest) asked.
     pub digest: Option<u64>,
+    /// If [`Watch::ending`](crate::Watch::ending) asked, and the last call was made.
+    pub ending: Option<Ending>,
+    /// The calls that rules watch, until the monitors have taken them.
+    pub events: Vec<Event>,
+    pub monitoring: Monitoring,
 
     // The rest is empty unless `Watch::terms` is set.
     pub terms: TermTable,
@@ -28,7 +33,6 @@ pub struct Trace {
     /// Whether steps were left out because there were too many.
     pub truncated: bool,
     pub losses: Vec<Loss>,
-    pub events: Vec<CallEvent>,
 }
 
 impl Trace {
@@ -48,9 +52,14 @@ impl Trace {
             Step::Branch(Branch { condition, .. }) | Step::Assume(condition) => Some(condition),
             Step::Touch(_) => None,
         });
-        let watched =
-            self.events.iter_mut().flat_map(|event| event.arguments.iter_mut().chain([&mut event.result]));
-        conditions.chain(watched.flatten())
+        let mut terms: Vec<&mut Term> = conditions.collect();
+        let watched = self.events.iter_mut().flat_map(|event| event.values.iter_mut().flatten());
+        let left = self
+            .ending
+            .iter_mut()
+            .flat_map(|Ending { result, state }| state.iter_mut().map(|(_, value)| value).chain([result]));
+        watched.chain(left).for_each(|value| value.collect_terms(&mut terms));
+        terms.into_iter()
     }
 }
 
@@ -118,16 +127,6 @@ impl Comparison {
     pub const JUST_BELOW: u8 = 1;
     pub const EQUAL: u8 = 2;
     pub const JUST_ABOVE: u8 = 4;
-}
-
-/// A call named by [`Watch::calls`](crate::Watch::calls) returned. Values that are not scalars have no term.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct CallEvent {
-    pub callable: CallableId,
-    /// How many steps came before it.
-    pub step: usize,
-    pub arguments: Vec<Option<Term>>,
-    pub result: Option<Term>,
 }
 
 /// How a run ended. Unless it returned, the call at fault is the one after those in [`Trace::results`].

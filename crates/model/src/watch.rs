@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{CallableId, SiteId};
+use crate::SiteId;
 
 /// What a trace must carry, and the run's limits.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -18,19 +18,12 @@ pub struct Watch {
     /// A site that is to compute wrongly, to learn whether a test would notice. Arithmetic uses a neighbouring
     /// operator, an order moves its boundary, and any other comparison or condition is negated.
     pub sabotage: Option<SiteId>,
-    /// The callables to report as [`CallEvent`](crate::CallEvent)s.
-    pub calls: Vec<CallableId>,
+    /// Whether to fill [`Trace::ending`](crate::Trace::ending).
+    pub ending: bool,
 }
 
 impl Default for Watch {
     fn default() -> Watch {
-        Watch {
-            terms: false,
-            budget: 20_000,
-            max_steps: 400,
-            digest: false,
-            sabotage: None,
-            calls: Vec::new(),
-        }
+        Watch { terms: false, budget: 20_000, max_steps: 400, digest: false, sabotage: None, ending: false }
     }
 }

@@ -93,6 +93,7 @@ mod tests {
     #[test]
     fn a_program_shows_its_stacks_its_input_and_its_script() {
         let found = Finding {
+            details: Default::default(),
             kind: FindingKind::UseAfterFree,
             file: "a.c".into(),
             line: 7,

@@ -67,6 +67,7 @@ impl Discovery<'_> {
         }
         self.add_surroundings(&mut draft, function);
         self.tables.program.callables[id.index()] = Callable {
+            overload: String::new(),
             symbol: symbol(&own.name),
             kind: if receiver.is_some() { CallKind::Method } else { CallKind::Function },
             parameters: draft.parameters,

@@ -121,6 +121,7 @@ pub fn discover(
     plan.is_program = wanted.iter().any(|&id| discovery.is_main(id));
     (plan.destroyers, plan.finalisers) = (discovery.objects.destroyers, discovery.objects.finalisers);
     let routine = |function: &pathcomb_c_code::Function| Routine {
+        digest: None,
         name: function.name.clone(),
         line: function.place.map_or(0, |(_, line)| line),
         calls: function.references.iter().map(|id| RoutineId(id.0)).collect(),

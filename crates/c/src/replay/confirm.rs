@@ -156,6 +156,7 @@ impl<'a> Candidate<'a> {
             stack.iter().filter_map(frame).collect()
         };
         let mut finding = Finding {
+            details: Default::default(),
             kind: suspect.kind,
             file: suspect.file.clone(),
             line: suspect.line,

@@ -9,8 +9,16 @@ use crate::languages::Preparation;
 use crate::{schedule, units};
 
 pub fn list(targets: &[String], build: &Build) -> Result<Status, Failure> {
-    let preparation =
-        Preparation { build, jobs: schedule::cores(), deadline: None, writes_tests: false, only_lists: true };
+    let preparation = Preparation {
+        build,
+        jobs: schedule::cores(),
+        deadline: None,
+        writes_tests: false,
+        only_lists: true,
+        rules: Default::default(),
+        compares: false,
+        type_hints: &[],
+    };
     let (units, mut status) = units::resolve(targets, &preparation)?;
     let mut count = 0;
     for unit in units.iter().take_while(|_| !interrupt::requested()) {

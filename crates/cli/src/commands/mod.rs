@@ -8,4 +8,4 @@ mod search;
 pub use doctor::doctor;
 pub use list::list;
 pub use replay::replay;
-pub use search::search;
+pub use search::{Task, search};

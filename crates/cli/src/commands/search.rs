@@ -1,4 +1,4 @@
-//! `cover` and `check`.
+//! `cover`, `check` and `diff`.
 
 use std::collections::BTreeSet;
 use std::num::NonZero;
@@ -7,21 +7,42 @@ use std::time::{Duration, Instant};
 
 use pathcomb_explore::{Job, Options};
 use pathcomb_model::{FORMAT, FileResult, Finding, RunResult, Stop, TargetResult, TreeDrawing};
-use pathcomb_report::{dot, json, printable, terminal};
 use pathcomb_sandbox::interrupt;
 use pathcomb_solver::Solver;
 
 use crate::arguments::{PruningName, Search};
 use crate::failure::{Failure, Status, note, show};
-use crate::files::{ReportFile, TestFolder, claim_folder, save_reproducers};
+use crate::files::{TestFolder, claim_folder, save_reproducers};
 use crate::job::{self, Report, Setting};
 use crate::languages::{Preparation, Unit};
-use crate::{schedule, units};
+use crate::progress::Board;
+use crate::{outputs, rules, schedule, units, versions};
 
 const TIME_FOR_ONE_FILE: Duration = Duration::from_secs(30);
 const TIME_FOR_SEVERAL_FILES: Duration = Duration::from_secs(60);
 /// A file is not started with less time left than this.
 const TOO_LATE: Duration = Duration::from_millis(500);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Task {
+    Cover,
+    Check,
+    Diff,
+}
+
+impl Task {
+    fn job(self) -> Job {
+        if self == Task::Cover { Job::Cover } else { Job::Check }
+    }
+
+    fn name(self) -> &'static str {
+        match self {
+            Task::Cover => "cover",
+            Task::Check => "check",
+            Task::Diff => "diff",
+        }
+    }
+}
 
 /// What became of one file.
 enum Fate {
@@ -31,7 +52,15 @@ enum Fate {
     Failed(Failure, Status),
 }
 
-pub fn search(job: Job, arguments: &Search, out: Option<&Path>, started: Instant) -> Result<Status, Failure> {
+pub fn search(
+    task: Task,
+    arguments: &Search,
+    out: Option<&Path>,
+    started: Instant,
+) -> Result<Status, Failure> {
+    let job = task.job();
+    let writes_tests = task == Task::Cover || task == Task::Diff && out.is_some();
+    let rules = rules::load(&arguments.rules)?;
     let jobs = arguments.jobs.map_or_else(schedule::cores, NonZero::get);
     let budget = |usual: Duration| arguments.time.or(arguments.runs.is_none().then_some(usual));
     let halfway = budget(TIME_FOR_SEVERAL_FILES).map(|time| started + time / 2);
@@ -39,27 +68,25 @@ pub fn search(job: Job, arguments: &Search, out: Option<&Path>, started: Instant
         build: &arguments.build,
         jobs,
         deadline: halfway,
-        writes_tests: matches!(job, Job::Cover),
+        writes_tests,
         only_lists: false,
+        rules: rules.clone(),
+        compares: task == Task::Diff,
+        type_hints: &[],
     };
-    let (units, prepared) = units::resolve(&arguments.targets, &preparation)?;
+    let (mut units, prepared) = match task {
+        Task::Diff => versions::resolve(&arguments.targets, &preparation)?,
+        _ => units::resolve(&arguments.targets, &preparation)?,
+    };
+    let audit = rules::Audit::attend(&rules, &mut units);
     let preparing = started.elapsed();
-    let json_file = arguments
-        .json
-        .as_deref()
-        .map(|path| ReportFile::claim(path, |old| json::read(old).is_ok()))
-        .transpose()?;
-    let dot_file = arguments
-        .dot
-        .as_deref()
-        .map(|path| ReportFile::claim(path, |old| old.starts_with(b"digraph paths")))
-        .transpose()?;
-    let tests = (job == Job::Cover).then(|| TestFolder::new(out));
+    let outputs = arguments.reports.claim()?;
+    let tests = writes_tests.then(|| TestFolder::new(out));
     match &tests {
         Some(tests) => units.iter().try_for_each(|unit| claim_folder(tests.path(unit)))?,
         None => out.map_or(Ok(()), claim_folder)?,
     }
-    let setting = Setting { options: options(job, arguments), tests };
+    let setting = Setting { options: Options { rules, ..options(job, arguments) }, tests };
     if !arguments.no_solver {
         arguments.solver.solver().version().map_err(|error| Failure::Setup(error.to_string()))?;
     }
@@ -72,29 +99,26 @@ pub fn search(job: Job, arguments: &Search, out: Option<&Path>, started: Instant
         note(&format!("pathcomb: compiling took {spent:.2} s of the {time} s; give more with --time"));
     }
     let deadline = time.map(|time| started + time);
+    let board = Board::new(units.iter().map(Unit::name).collect(), deadline);
     let fates = schedule::run(
         units.len(),
         jobs,
         deadline,
         || arguments.solver.solver(),
-        |solver, index, deadline| explore_unit(&setting, solver, &units, index, deadline),
+        |solver, index, deadline| explore_unit(&setting, solver, &units, index, &board, deadline),
     );
+    drop(board);
 
-    let (mut result, trees, status) = gather(job, arguments, &units, fates);
-    let mut status = status.worse(prepared);
+    let (mut result, trees, status) = gather(task, arguments, &units, fates);
+    let mut status = status.worse(prepared).worse(audit.conclude(&mut result));
     if let Some(Err(failure)) =
-        out.filter(|_| job == Job::Check).map(|out| save_reproducers(out, &mut result.findings))
+        out.filter(|_| task == Task::Check).map(|out| save_reproducers(out, &mut result.findings))
     {
         status = status.worse(failure.report());
     }
-    if let Some(file) = json_file {
-        file.write(&json::write(&result))?;
-    }
-    if let Some(file) = dot_file {
-        file.write(&dot(trees.iter().map(|(name, tree)| (name.clone(), tree))))?;
-    }
-    if result.files.iter().any(|file| file.error.is_none()) {
-        show(&if job == Job::Cover { terminal::cover(&result) } else { terminal::check(&result) });
+    outputs.write(&mut result, trees)?;
+    if result.files.iter().any(|file| file.error.is_none()) || task == Task::Diff && status == Status::Done {
+        show(&outputs::summary(&result));
     } else if status == Status::Done {
         return Err(Failure::Setup("nothing was explored; `pathcomb list` shows what there is".to_owned()));
     }
@@ -114,7 +138,7 @@ fn options(job: Job, arguments: &Search) -> Options {
         coverage: arguments.coverage,
         uses_mutator: !arguments.no_fuzz,
         uses_solver: !arguments.no_solver,
-        draws_trees: arguments.dot.is_some(),
+        draws_trees: arguments.reports.need_trees(),
         is_interrupted: interrupt::requested,
         ..Options::new(job)
     }
@@ -125,17 +149,19 @@ fn explore_unit(
     solver: &mut Solver,
     units: &[Unit],
     index: usize,
+    board: &Board,
     deadline: Option<Instant>,
 ) -> Fate {
     let unit = &units[index];
     if interrupt::requested() || index > 0 && deadline.is_some_and(|end| end < Instant::now() + TOO_LATE) {
         return Fate::NotStarted;
     }
-    note(&printable(&format!("[{}/{}] {}", index + 1, units.len(), unit.name())));
+    let progress = board.start(index);
     let is_ambiguous =
         units.iter().any(|other| other.file != unit.file && other.file.file_name() == unit.file.file_name());
     // A fault of ours in one file must not cost the others their results.
-    let work = std::panic::AssertUnwindSafe(|| job::run(setting, solver, unit, is_ambiguous, deadline));
+    let work =
+        std::panic::AssertUnwindSafe(|| job::run(setting, solver, unit, is_ambiguous, &progress, deadline));
     let faulted = |_| Err(Failure::Internal(format!("the search of {} broke down", unit.name())));
     match std::panic::catch_unwind(work).unwrap_or_else(faulted) {
         Ok(report) => report.map_or(Fate::Empty, |report| Fate::Explored(Box::new(report))),
@@ -147,14 +173,14 @@ fn explore_unit(
 }
 
 fn gather(
-    job: Job,
+    task: Task,
     arguments: &Search,
     units: &[Unit],
     fates: Vec<Fate>,
 ) -> (RunResult, Vec<(String, TreeDrawing)>, Status) {
     let mut result = RunResult {
         format: FORMAT,
-        command: if job == Job::Cover { "cover" } else { "check" }.to_owned(),
+        command: task.name().to_owned(),
         directory: std::env::current_dir().unwrap_or_default().display().to_string(),
         seed: arguments.seed,
         reproducible: true,

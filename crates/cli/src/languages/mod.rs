@@ -5,9 +5,11 @@ mod java;
 mod python;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Instant;
 
 use pathcomb_model::{Finding, FrontEnd, FrontEndError, Replayed};
+use pathcomb_rules::Rules;
 
 use crate::arguments::{Build, Toolchain};
 use crate::failure::Failure;
@@ -79,6 +81,20 @@ pub struct Preparation<'a> {
     pub writes_tests: bool,
     /// Whether nothing will be run.
     pub only_lists: bool,
+    pub rules: Arc<Rules>,
+    /// Whether two versions are compared, so that routines need digests, and runs report their endings.
+    pub compares: bool,
+    pub type_hints: &'a [TypeHint],
+}
+
+/// A type that the user's configuration gives to a parameter.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct TypeHint {
+    /// `function`, `Class.method`, either of them after its module or package, or `*` for all.
+    pub function: String,
+    pub parameter: String,
+    /// As the language writes it.
+    pub ty: String,
 }
 
 /// One file, or a part of it.

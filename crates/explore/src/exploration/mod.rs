@@ -5,8 +5,8 @@ mod misses;
 use std::time::{Duration, Instant};
 
 use pathcomb_model::{
-    Case, Executor, FileCoverage, Finding, Incident, Limit, Outcome, Program, Suite, SuiteCase, Suspect,
-    TargetResult, TestFile, TreeDrawing,
+    Case, Executor, FileCoverage, Finding, FindingKind, Incident, Limit, Outcome, PortableCase, Program,
+    Sample, Suite, SuiteCase, Suspect, TargetResult, TestFile, TreeDrawing,
 };
 use pathcomb_solver::Solver;
 
@@ -28,6 +28,10 @@ pub struct Exploration {
     pub paths: Vec<(usize, Vec<Case>)>,
     /// Whether no clock had a say in it.
     pub is_reproducible: bool,
+    pub timeline: Vec<Sample>,
+    /// Cases from which another search would get as far at once, as [`Target::seeds`](pathcomb_model::Target).
+    /// Each has the index of its target. The suspects come first.
+    pub kept: Vec<(usize, Case)>,
     suspect_cases: Vec<SuiteCase>,
     /// Each with the index of the suspect that fails in the same way.
     members: Vec<(SuiteCase, Option<usize>)>,
@@ -92,6 +96,8 @@ pub fn explore(
             .filter(|&index| program.targets[index].has_oracle && options.uses_solver)
             .map(|index| (index, targets[index].paths.cases()))
             .collect(),
+        timeline: Vec::new(),
+        kept: Vec::new(),
         is_reproducible: !search.has_met_clock,
         evidence: Evidence::gather(&search, &results),
         targets: results,
@@ -99,6 +105,16 @@ pub fn explore(
 }
 
 impl Exploration {
+    /// Adds what the search knows to what replay made of each suspect.
+    pub fn describe(&self, program: &Program, findings: &mut [Option<Finding>]) {
+        for (suspect, finding) in self.suspects.iter().zip(findings) {
+            let Some(finding) = finding else { continue };
+            if matches!(finding.kind, FindingKind::Rule | FindingKind::Difference) {
+                finding.details.case = Some(PortableCase::new(&suspect.case, program));
+            }
+        }
+    }
+
     /// The suite, given what replay made of each suspect.
     pub fn suite(&self, findings: &[Option<Finding>]) -> Suite {
         let confirmed = |index: usize| findings.get(index)?.clone().filter(|finding| finding.confirmed);

@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use pathcomb_explore::{Exploration, Job, Options, explore};
 use pathcomb_model::{
-    CallEvent, CallKind, Callable, CallableId, Case, Constant, ConstantId, Executor, Family, FrontEndError,
-    Hit, Observer, Origin, Outcome, Parameter, Passing, Path, Program, Routine, RoutineId, Shape, ShapeId,
-    Site, SiteKind, SlotId, Symbol, Target, Trace, Type, TypeId, Value, Watch,
+    CallKind, Callable, CallableId, Case, Constant, ConstantId, Executor, Family, FrontEndError, Hit,
+    Observer, Origin, Outcome, Parameter, Passing, Path, Program, Routine, RoutineId, Shape, ShapeId, Site,
+    SiteKind, SlotId, Symbol, Target, Trace, Type, TypeId, Value, Watch,
 };
 use pathcomb_solver::Solver;
 use pathcomb_term::{Const, Domain};
@@ -199,15 +199,6 @@ fn run(
             machine.routine = call.callee.0 - 1;
             let result = bodies[machine.routine as usize](machine, &arguments)?;
             let term = |datum: &Datum| if let Datum::Int(term) = datum { Some(*term) } else { None };
-            if watch.calls.contains(&call.callee) {
-                let (step, arguments) = (machine.trace.steps.len(), arguments.iter().map(term).collect());
-                machine.trace.events.push(CallEvent {
-                    callable: call.callee,
-                    step,
-                    arguments,
-                    result: term(&result),
-                });
-            }
             machine.trace.digest = term(&result).map(|term| machine.concrete(term).cast_unsigned());
             result
         };

@@ -158,24 +158,6 @@ fn only_a_loop_that_never_ends_is_a_hang() {
 }
 
 #[test]
-fn watched_calls_bring_their_terms_into_another_arena() {
-    let case =
-        Case { calls: vec![Call { id: CallId(7), callee: CallableId(1), arguments: vec![Value::int(5)] }] };
-    let watch = Watch { terms: true, calls: vec![CallableId(1)], ..Watch::default() };
-    let mut trace =
-        Toy::new().function(&[INT], 2, two_divisions).execute(&case, &watch, &mut NoObserver).unwrap();
-    let mut arena = Arena::new();
-    let number = arena.var(Path::argument(CallId(7), 0).int(), Sort::Int);
-    let divisor = arena.offset(number, 77);
-    let quotient = arena.floor_div(number, divisor);
-    trace.import(&mut arena).unwrap();
-    assert_eq!(
-        (&trace.events[0].arguments[..], trace.events[0].result),
-        (&[Some(number)][..], Some(quotient))
-    );
-}
-
-#[test]
 fn the_drawing_names_inputs_by_their_access_path() {
     let options = Options { draws_trees: true, ..symbolic(Job::Check) };
     let found = Toy::new().function(&[INT; 2], 2, diamonds).explore(&options);

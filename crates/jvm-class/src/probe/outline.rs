@@ -30,6 +30,7 @@ impl Outline {
         {
             outline.routine_ids.insert(method.member.clone(), RoutineId::at(outline.routines.len()));
             outline.routines.push(Routine {
+                digest: None,
                 name: method.member.label(),
                 line: code.first_line(),
                 calls: Vec::new(),

@@ -101,6 +101,7 @@ impl<'l> Catalogue<'l> {
         let parameters = inputs.iter().map(parameter).collect();
         let has_guessed = self.has_guessed;
         let callable = Callable {
+            overload: String::new(),
             symbol: symbol(&if kind.has_receiver() {
                 operation.member.name.to_string()
             } else {

@@ -91,6 +91,7 @@ impl Replayer {
             }
             let code = testfile::reproducer(&self.library, &script);
             findings[at] = Some(Finding {
+                details: Default::default(),
                 kind: failure.kind,
                 file: program.file.clone(),
                 line: suspect.line,

@@ -1,6 +1,6 @@
 //! One run, from its first input to its trace.
 
-use pathcomb_model::{Call, CallEvent, Case, Limit, Outcome, Path, Program, Trace, TypeId, Watch};
+use pathcomb_model::{Call, Case, Limit, Outcome, Path, Program, Trace, TypeId, Watch};
 use pathcomb_term::mix;
 use pyo3::prelude::*;
 
@@ -39,7 +39,6 @@ enum Stop {
 /// What is kept of the calls of a run.
 #[derive(Default)]
 struct Seen<'py> {
-    events: Vec<CallEvent>,
     /// The last call's result, and then its arguments.
     asserted: Vec<Obj<'py>>,
 }
@@ -71,7 +70,6 @@ impl<'py> Executor<'py> {
         // Freeing what a run has piled up takes time too, and the trace is no longer there to be saved.
         super::allow(super::RUN_TIME);
         let mut trace = run::stop(py);
-        trace.events = seen.events;
         run::conclude(py, &mut trace);
         drop(inputs);
         trace.results = results_so_far(py);
@@ -151,17 +149,6 @@ impl<'py> Calls<'_, 'py> {
                 self.seen.asserted.push(consumed);
                 self.seen.asserted.extend(prepared.arguments.iter().flatten().cloned());
             }
-        }
-        if self.watch.terms && self.watch.calls.contains(&call.callee) {
-            self.seen.events.push(run::with(py, |run| {
-                let step = run.steps.len();
-                let mut term = |value: &Obj<'py>| match value.cast_exact::<pyo3::types::PyBool>() {
-                    Ok(truth) => Some(run.arena.bool(truth.is_true())),
-                    Err(_) => run.int_term(value).or_else(|| run.float_term(value)),
-                };
-                let arguments = prepared.arguments.iter().map(|it| it.as_ref().and_then(&mut term)).collect();
-                CallEvent { callable: call.callee, step, arguments, result: term(&result) }
-            }));
         }
         // Native code that swallows the abort does not make the call one that returned.
         if meter::aborted(py).is_none() {

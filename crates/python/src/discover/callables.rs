@@ -129,6 +129,7 @@ impl<'f> Builder<'f> {
                 .into_iter()
                 .filter_map(|name| facts.member(class, name));
             Some(Callable {
+                overload: String::new(),
                 symbol: name,
                 kind: CallKind::Constructor,
                 parameters,
@@ -266,6 +267,7 @@ impl<'f> Builder<'f> {
         let returned =
             details.returns.as_ref().and_then(|returns| self.facts.annotated_class(returns, details.owner));
         Callable {
+            overload: String::new(),
             symbol,
             kind,
             parameters: self

@@ -75,7 +75,7 @@ impl Builder<'_> {
     /// A routine with no sites, for a target whose own code is elsewhere.
     fn add_routine(&mut self, name: &str, line: u32, calls: Vec<RoutineId>) -> RoutineId {
         let routines = &mut self.tables.program.routines;
-        routines.push(Routine { name: name.to_owned(), line, calls });
+        routines.push(Routine { name: name.to_owned(), line, calls, digest: None });
         RoutineId::at(routines.len() - 1)
     }
 

@@ -168,6 +168,7 @@ impl Replayer {
             let code = script.map(|script| testfile::reproducer(&script, &drives, is_seeded, &mut names, &placement));
             self.drives.insert(suspect.case.clone(), drives);
             Some(Finding {
+details: Default::default(),
                 kind,
                 file: program.file.clone(),
                 line,

@@ -88,7 +88,7 @@ pub fn load(
                     .collect(),
                 routines: routines
                     .into_iter()
-                    .map(|(name, line)| Routine { name, line, calls: Vec::new() })
+                    .map(|(name, line)| Routine { name, line, ..Routine::default() })
                     .collect(),
                 covered_on_load: covered,
             };

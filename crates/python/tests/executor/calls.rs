@@ -93,11 +93,8 @@ fn results_feed_later_calls() {
             subject.call(1, "Account.balance", [account()]),
         ],
     };
-    let watch = Watch { calls: vec![subject.callable("Account.withdraw")], ..traced() };
-    let trace = subject.execute(&sequence(&subject, 2), &watch);
+    let trace = subject.execute(&sequence(&subject, 2), &traced());
     assert_eq!(trace.results, ["Account", "type(None)", "int"].map(|name| Some(subject.ty(name))));
-    let [event] = &trace.events[..] else { panic!("{:?}", trace.events) };
-    assert_eq!(event.arguments.iter().map(Option::is_some).collect::<Vec<_>>(), [false, true]);
     assert_eq!(subject.ending(&sequence(&subject, 9)), "Rejected");
 }
 

@@ -99,6 +99,7 @@ pub fn an_oracle_is_a_bag_and_needs_no_pyexz3() {
     assert_has(&project.write_all(), &["assert listed(1) is True"]);
     assert_eq!(verdict.source, "def expected_result():");
     let finding = Finding {
+        details: Default::default(),
         kind: FindingKind::Assertion,
         file: project.program.file.clone(),
         line: verdict.line,

@@ -24,7 +24,7 @@ impl View {
         let (facts, routines) = text.split_once('\n').unwrap();
         let routines: Vec<(String, u32)> = serde_json::from_str(routines).unwrap();
         let routines =
-            routines.into_iter().map(|(name, line)| Routine { name, line, calls: Vec::new() }).collect();
+            routines.into_iter().map(|(name, line)| Routine { name, line, ..Routine::default() }).collect();
         let file = file.file_name().unwrap().to_string_lossy().into_owned();
         program(facts, Outline { file, routines, ..Outline::default() }, selection)
             .map(View)
