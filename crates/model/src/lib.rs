@@ -43,8 +43,8 @@ pub use program::{
 };
 pub use pruning::{NoObserver, Observer};
 pub use result::{
-    FORMAT, FileCoverage, FileResult, Incident, MissReason, MissedLine, PathLengths, Progress, RunResult,
-    Sample, SolverStatistics, Statistics, Stop, TargetResult,
+    FORMAT, FileCoverage, FileResult, Incident, MissReason, MissedLine, PathLengths, Progress, RuleFile,
+    RunResult, Sample, SolverStatistics, Statistics, Stop, TargetResult,
 };
 pub use seen::{Ending, Seen, SeenItems, SeenText};
 pub use shape::{Family, Origin, Shape, Type};

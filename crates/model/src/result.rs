@@ -10,9 +10,12 @@ pub const FORMAT: u32 = 1;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct RunResult {
     pub format: u32,
-    /// `cover` or `check`.
+    /// `cover`, `check` or `diff`.
     #[serde(default)]
     pub command: String,
+    /// The command line, from which `replay` loads the program again.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub arguments: Vec<String>,
     /// The folder that relative file names start from.
     #[serde(default)]
     pub directory: String,
@@ -29,10 +32,28 @@ pub struct RunResult {
     pub interrupted: bool,
     pub targets: Vec<TargetResult>,
     pub findings: Vec<Finding>,
+    /// The findings that a comment or the baseline has silenced.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub silenced: Vec<Finding>,
     #[serde(default)]
     pub incidents: Vec<Incident>,
     #[serde(default)]
     pub files: Vec<FileResult>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub rules: Vec<RuleFile>,
+    /// For `diff`, the functions that were skipped because neither they nor their callees have changed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unchanged: Vec<String>,
+    /// For `diff`, what could not be compared, such as `prices.py::f was added`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub incomparable: Vec<String>,
+}
+
+/// A file of interface rules, as it was when the command ran.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct RuleFile {
+    pub file: String,
+    pub text: String,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
