@@ -24,7 +24,7 @@ pub mod wire;
 
 pub use bytes::{Bytes, DataFile};
 pub use case::{Call, Case, Value};
-pub use drawing::{DrawnNode, TreeDrawing};
+pub use drawing::{DrawnNode, TargetTree, TreeDrawing};
 pub use event::{Caller, Event, Monitoring, Move, RuleSubject, SubjectMethod};
 pub use finding::{
     BrokenRule, Details, Difference, Finding, FindingKind, Frame, Reproducer, SourceFile, Suspect, Waypoint,
@@ -43,8 +43,9 @@ pub use program::{
 };
 pub use pruning::{NoObserver, Observer};
 pub use result::{
-    FORMAT, FileCoverage, FileResult, Incident, MissReason, MissedLine, PathLengths, Progress, RuleFile,
-    RunResult, Sample, SolverStatistics, Statistics, Stop, TargetResult,
+    DecisionCoverage, FORMAT, FileCoverage, FileResult, FunctionCoverage, Incident, MissReason, MissedLine,
+    PathLengths, Progress, RuleFile, RunResult, Sample, SolverStatistics, SourceText, Statistics, Stop,
+    TargetResult, TestCoverage,
 };
 pub use seen::{Ending, Seen, SeenItems, SeenText};
 pub use shape::{Family, Origin, Shape, Type};

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Finding, OracleVerdict};
+use crate::{Finding, OracleVerdict, TargetTree};
 
 /// The version of the result's format.
 pub const FORMAT: u32 = 1;
@@ -47,6 +47,19 @@ pub struct RunResult {
     /// For `diff`, what could not be compared, such as `prices.py::f was added`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub incomparable: Vec<String>,
+    /// The files that the other fields name, if a report shows them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sources: Vec<SourceText>,
+    /// The execution trees, if a report shows them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub trees: Vec<TargetTree>,
+}
+
+/// A file's text, decoded, with `\n` at the end of its lines.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SourceText {
+    pub file: String,
+    pub text: String,
 }
 
 /// A file of interface rules, as it was when the command ran.
@@ -180,6 +193,33 @@ pub struct FileCoverage {
     pub missed_lines: Vec<MissedLine>,
     pub branches: usize,
     pub covered_branches: usize,
+    /// Each has two of the `branches`.
+    pub decisions: Vec<DecisionCoverage>,
+    pub functions: Vec<FunctionCoverage>,
+    /// The tests that run, in the order of their value.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub tests: Vec<TestCoverage>,
+}
+
+/// A place where control goes one of two ways, and which of them were taken.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct DecisionCoverage {
+    pub line: u32,
+    pub when_true: bool,
+    pub when_false: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FunctionCoverage {
+    pub name: String,
+    pub line: u32,
+    pub entered: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TestCoverage {
+    pub name: String,
+    pub lines: Vec<u32>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

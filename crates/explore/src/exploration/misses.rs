@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use pathcomb_model::{
-    FileCoverage, Loss, MissReason, MissedLine, Outcome, Point, Program, RoutineId, Site, SiteId, SiteKind,
-    Stop, Suite, TargetResult, TestFile, WrittenCase,
+    DecisionCoverage, FileCoverage, FunctionCoverage, Loss, MissReason, MissedLine, Outcome, Point, Program,
+    RoutineId, Site, SiteId, SiteKind, Stop, Suite, TargetResult, TestCoverage, TestFile, WrittenCase,
 };
 
 use super::obstacle;
@@ -52,11 +52,15 @@ impl Evidence {
     ) -> FileCoverage {
         let mut covered: BTreeSet<Point> = program.covered_on_load.iter().copied().collect();
         let mut obstacles = self.reached.clone();
+        let mut running: Vec<TestCoverage> = Vec::new();
         if let Some((suite, tests)) = written {
             let cases = suite.cases.iter().zip(&tests.cases);
             for (case, fate) in cases.chain(suite.bugs.iter().map(|(case, _)| case).zip(&tests.bugs)) {
                 match fate {
-                    WrittenCase::Runs(_) => covered.extend(&case.coverage),
+                    WrittenCase::Runs(name) => {
+                        covered.extend(&case.coverage);
+                        credit(&mut running, name, lines_of(program, file, &case.coverage));
+                    }
                     WrittenCase::Dropped(reason) => {
                         obstacles.extend(case.coverage.iter().map(|&point| (point, reason.clone())))
                     }
@@ -87,13 +91,36 @@ impl Evidence {
             };
             missed.entry(site.line).or_insert(MissedLine { line: site.line, reason, detail });
         }
-        let branches: Vec<Point> =
-            sites(SiteKind::Branch).flat_map(|(id, _)| [id.point(true), id.point(false)]).collect();
+        let decision = |(id, site): (SiteId, &Site)| DecisionCoverage {
+            line: site.line,
+            when_true: covered.contains(&id.point(true)),
+            when_false: covered.contains(&id.point(false)),
+        };
+        let mut decisions: Vec<DecisionCoverage> = sites(SiteKind::Branch).map(decision).collect();
+        decisions.sort_by_key(|decision| decision.line);
+        let mut entered: BTreeMap<RoutineId, bool> = BTreeMap::new();
+        for (id, site) in sites(SiteKind::Statement) {
+            if let Some(routine) = site.routine {
+                *entered.entry(routine).or_default() |= covered.contains(&id.point(true));
+            }
+        }
+        let function = |(id, entered): (RoutineId, bool)| {
+            let routine = &program.routines[id.index()];
+            FunctionCoverage { name: routine.name.clone(), line: routine.line, entered }
+        };
+        let mut functions: Vec<FunctionCoverage> = entered.into_iter().map(function).collect();
+        functions.sort_by_key(|function| function.line);
         FileCoverage {
             covered_lines: covered_lines.into_iter().collect(),
             missed_lines: missed.into_values().collect(),
-            covered_branches: branches.iter().filter(|point| covered.contains(point)).count(),
-            branches: branches.len(),
+            covered_branches: decisions
+                .iter()
+                .map(|it| usize::from(it.when_true) + usize::from(it.when_false))
+                .sum(),
+            branches: 2 * decisions.len(),
+            decisions,
+            functions,
+            tests: running,
         }
     }
 
@@ -130,4 +157,22 @@ impl Evidence {
             .max_by_key(|&(line, ..)| line)
             .map_or((MissReason::Budget, String::new()), |(_, reason, detail)| (reason, detail.clone()))
     }
+}
+
+/// The lines of one file whose statements are among the points.
+fn lines_of(program: &Program, file: u32, points: &[Point]) -> impl Iterator<Item = u32> {
+    let sites = points.iter().filter_map(|point| program.sites.get(point.site().index()));
+    sites.filter(move |site| site.kind == SiteKind::Statement && site.file == file).map(|site| site.line)
+}
+
+/// Several cases may be the rows of one test.
+fn credit(tests: &mut Vec<TestCoverage>, name: &str, lines: impl Iterator<Item = u32>) {
+    let index = tests.iter().position(|test| test.name == name).unwrap_or_else(|| {
+        tests.push(TestCoverage { name: name.to_owned(), lines: Vec::new() });
+        tests.len() - 1
+    });
+    let known = &mut tests[index].lines;
+    known.extend(lines);
+    known.sort_unstable();
+    known.dedup();
 }
