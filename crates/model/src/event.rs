@@ -70,8 +70,11 @@ pub struct Move {
     /// An index into the rule's methods.
     pub method: u32,
     pub site: SiteId,
-    /// How many steps came before it.
+    pub call: u32,
+    /// How many steps came before it, its own conditions included.
     pub step: u32,
+    /// The monitor's state before.
+    pub from: u32,
     /// The monitor's state afterwards. None for a violation.
     pub state: Option<u32>,
     /// Whether the user's code made the first call on an object that the case handed over.

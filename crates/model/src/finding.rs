@@ -109,6 +109,9 @@ pub struct BrokenRule {
 pub struct Difference {
     pub old: String,
     pub new: String,
+    /// The arguments of `diff` that name the two versions, with each revision as a commit's hash.
+    #[serde(default)]
+    pub versions: Vec<String>,
 }
 
 /// A place in a call stack.

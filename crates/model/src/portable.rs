@@ -57,9 +57,6 @@ pub struct Translation(Ids);
 
 impl Translation {
     pub fn new(from: &Program, to: &Program) -> Translation {
-        fn numbered<Id>(names: Vec<Option<Name>>, id: fn(usize) -> Id) -> Vec<(Id, Name)> {
-            names.into_iter().enumerate().filter_map(|(index, name)| Some((id(index), name?))).collect()
-        }
         let (own, other) = (Names::of(from), Names::of(to));
         let mut callables = pair(&numbered(own.callables, CallableId::at), &other.callables, CallableId::at);
         let arity = |program: &Program, id: CallableId| program.callables[id.index()].parameters.len();
@@ -70,6 +67,18 @@ impl Translation {
             constants: pair(&numbered(own.constants, ConstantId::at), &other.constants, ConstantId::at),
             ..Ids::default()
         })
+    }
+
+    /// The callables of one name in both versions, whatever their parameters.
+    pub fn namesakes(from: &Program, to: &Program) -> BTreeMap<CallableId, CallableId> {
+        pair(&numbered(Names::of(from).callables, CallableId::at), &Names::of(to).callables, CallableId::at)
+    }
+
+    pub fn value(&self, value: &Value) -> Option<Value> {
+        let mut value = value.clone();
+        let mut is_whole = true;
+        visit_values(vec![&mut value], &mut |id| is_whole &= self.0.replace(id));
+        is_whole.then_some(value)
     }
 
     pub fn callable(&self, id: CallableId) -> Option<CallableId> {
@@ -83,6 +92,10 @@ impl Translation {
         visit_ids(&mut case, &mut |id| is_whole &= self.0.replace(id));
         is_whole.then_some(case)
     }
+}
+
+fn numbered<Id>(names: Vec<Option<Name>>, id: fn(usize) -> Id) -> Vec<(Id, Name)> {
+    names.into_iter().enumerate().filter_map(|(index, name)| Some((id(index), name?))).collect()
 }
 
 struct Names {
@@ -198,6 +211,10 @@ fn visit_ids(case: &mut Case, visitor: &mut impl FnMut(IdMut<'_>)) {
         visitor(IdMut::Callable(&mut call.callee));
         values.extend(&mut call.arguments);
     }
+    visit_values(values, visitor);
+}
+
+fn visit_values(mut values: Vec<&mut Value>, visitor: &mut impl FnMut(IdMut<'_>)) {
     while let Some(value) = values.pop() {
         match value {
             Value::Constant(id) => visitor(IdMut::Constant(id)),

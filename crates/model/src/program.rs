@@ -1,6 +1,7 @@
 //! What a front end knows about one source file.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use pathcomb_term::Domain;
 use serde::{Deserialize, Serialize};
@@ -35,6 +36,8 @@ pub struct Program {
     pub subjects: Vec<RuleSubject>,
     /// If a rule's subject was not found, the names that it might have had.
     pub possible_subjects: Vec<String>,
+    /// Where two versions are compared, the sites of the old one. Only differences are sought then.
+    pub old_sites: Option<Range<u32>>,
 }
 
 impl Program {
