@@ -4,7 +4,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use pathcomb_model::{FrontEndError, Program, RunResult};
+use pathcomb_model::{FrontEndError, Program, RuleFile, RunResult};
 use pathcomb_report::printable;
 use pathcomb_rules::Rules;
 
@@ -74,6 +74,11 @@ impl Audit {
         audit
     }
 
+    /// For a command that looks at only a part of the project that the rules are for.
+    pub fn excuse_absent_subjects(&self) {
+        self.tally.lock().unwrap_or_else(PoisonError::into_inner).is_found.fill(true);
+    }
+
     fn examine(&self, program: &Program) -> Result<(), FrontEndError> {
         let mut tally = self.tally.lock().unwrap_or_else(PoisonError::into_inner);
         tally.waiting = tally.waiting.saturating_sub(1);
@@ -95,8 +100,10 @@ impl Audit {
         errors
     }
 
-    /// Reports the rules that have watched nothing.
-    pub fn conclude(&self, _result: &mut RunResult) -> Status {
+    /// Keeps the rules for a replay, and reports those that have watched nothing.
+    pub fn conclude(&self, result: &mut RunResult) -> Status {
+        let file = |(file, text): (&str, &str)| RuleFile { file: file.to_owned(), text: text.to_owned() };
+        result.rules = self.rules.files().map(file).collect();
         let errors = self.take_unknown().into_iter().map(|error| Failure::Setup(error).report());
         errors.fold(Status::Done, Status::worse)
     }

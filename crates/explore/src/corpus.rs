@@ -50,9 +50,15 @@ impl Corpus {
         }
     }
 
-    /// Keeps the run if it is new in some way.
-    pub fn offer(&mut self, run: &Rc<Run>, ledger: &Ledger, is_new_to_file: bool) -> Novelty {
-        let mut novelty = if is_new_to_file { Novelty::NewToFile } else { Novelty::None };
+    /// Keeps the run if it is new in some way. `progress` is how new it is to the monitors.
+    pub fn offer(
+        &mut self,
+        run: &Rc<Run>,
+        ledger: &Ledger,
+        is_new_to_file: bool,
+        progress: Novelty,
+    ) -> Novelty {
+        let mut novelty = if is_new_to_file { Novelty::NewToFile } else { progress };
         let is_clean = run.quality() == Quality::Clean;
         // Wrong types and unrelated calls can vary without end, so they must reach what nothing else has.
         for hit in run.hits.iter().filter(|_| run.is_plain() || is_new_to_file) {

@@ -36,7 +36,7 @@ pub struct Options {
     pub expected_exceptions: Vec<String>,
 }
 
-/// The user's limits on inputs. A run past one of them makes neither a test nor a finding.
+/// The user's limits on arguments. No run goes past them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Bounds {
     /// The least and the greatest integer.
@@ -47,6 +47,18 @@ pub struct Bounds {
     pub items: Option<usize>,
     /// In one case.
     pub calls: Option<usize>,
+}
+
+impl Bounds {
+    /// What a search within them takes for granted, each as a phrase.
+    pub(crate) fn assumptions(self) -> impl Iterator<Item = String> {
+        let phrases = [
+            self.integers.map(|(low, high)| format!("integers are from {low} to {high}")),
+            self.text_length.map(|most| format!("texts have at most {most} characters")),
+            self.items.map(|most| format!("collections have at most {most} items")),
+        ];
+        phrases.into_iter().flatten()
+    }
 }
 
 impl Options {

@@ -4,8 +4,8 @@ use std::cell::Cell;
 
 use num_traits::Zero;
 use pathcomb_model::{
-    Case, Cause, Comparison, Failure, FindingKind, Hit, Limit, Outcome, Point, SiteId, SuiteCase, Trace,
-    Value,
+    Case, Cause, Comparison, Failure, FindingKind, Hit, Limit, Move, Outcome, Point, SiteId, SuiteCase,
+    Trace, Value,
 };
 
 use crate::inputs::{self, Layout, Space};
@@ -18,6 +18,9 @@ pub(crate) type Place = (u32, u32);
 const DOUBT: u64 = 2_000;
 /// A case needs a mishap only where none without it will do.
 const MISHAP: u64 = 1_000_000;
+
+/// Of two cases that break a rule, the one with fewer events shows it better.
+const EVENT: u64 = 10_000;
 
 /// What kind of test a run can become, the best first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -47,6 +50,10 @@ pub(crate) struct Run {
     pub is_roundabout: bool,
     /// Whether the arguments of its last call say more than the plainest would.
     pub is_telling: bool,
+    /// What the monitors did.
+    pub moves: Vec<Move>,
+    /// The rule that it broke, if that is a bug only where the target is meant for fresh objects.
+    pub doubted_rule: Option<u32>,
     size: u64,
     /// Whether its last call is a target's, with arguments of the right types.
     is_valid: bool,
@@ -70,9 +77,16 @@ impl Run {
             }
         }
         let layout = Layout::brief(space, &case);
+        let moves = trace.monitoring.moves.clone();
+        let breach = moves.last().filter(|last| last.state.is_none());
+        let is_culprit =
+            |it: &&Move| breach.is_some_and(|last| (it.rule, it.object) == (last.rule, last.object));
+        let events = moves.iter().filter(is_culprit).count() as u64;
         let run = Run {
             target,
-            outcome: trace.outcome.clone(),
+            outcome: expected(space, trace.outcome.clone()),
+            doubted_rule: breach.filter(|_| trace.monitoring.is_doubtful).map(|last| last.rule),
+            moves,
             hits: trace.coverage.clone(),
             comparisons: std::mem::take(&mut trace.comparisons),
             cost: trace.cost,
@@ -80,7 +94,7 @@ impl Run {
             guesses: Guesses::of(space, &case, &layout),
             is_roundabout: case.calls.len() > 1 && space.has_unrelated_call(&case, &layout),
             is_telling: is_telling(space, &case, &layout),
-            size: inputs::size(space, &case) + MISHAP * space.mishaps(&case) as u64,
+            size: inputs::size(space, &case) + MISHAP * space.mishaps(&case) as u64 + EVENT * events,
             is_valid: is_valid && !space.passes_unfit_result(&case, &layout, trace),
             standing: Cell::new((Quality::Unusable, 0)),
             case,
@@ -108,6 +122,9 @@ impl Run {
         let is_trusted = self.is_trusted(space);
         let quality = match &self.outcome {
             _ if !self.is_valid => Quality::Unusable,
+            _ if self.doubted_rule.is_some_and(|rule| !space.fresh_uses.contains(&(self.target, rule))) => {
+                Quality::Unusable
+            }
             Outcome::Returned | Outcome::Raised(Failure { cause: Cause::Deliberate, .. }) => Quality::Clean,
             Outcome::Raised(Failure { cause, site, .. }) => {
                 let is_blameless = match cause {
@@ -129,7 +146,9 @@ impl Run {
 
     fn is_trusted(&self, space: &Space) -> bool {
         let guesses = &self.guesses;
-        self.is_valid && !guesses.is_ill_typed && !guesses.has_stand_in && guesses.doubts(space) == 0
+        // A stand-in may be to blame for a failure, but hardly for a difference.
+        let is_real = !guesses.has_stand_in || space.program.old_sites.is_some();
+        self.is_valid && !guesses.is_ill_typed && is_real && guesses.doubts(space) == 0
     }
 
     /// The kind and place of the finding that it would be, if a replay agreed.
@@ -144,7 +163,15 @@ impl Run {
             }
             _ => return None,
         };
-        Some((kind, space.program.place(*site)?))
+        // Of two versions, a hang keeps its site only if the other version ends.
+        let is_sought =
+            space.program.old_sites.is_none() || kind == FindingKind::Difference || self.has_overrun();
+        Some((kind, space.program.place(*site).filter(|_| is_sought)?))
+    }
+
+    /// Whether a monitor ended it. Another call before its last may be all that it lacks.
+    pub fn has_broken_rule(&self) -> bool {
+        self.moves.last().is_some_and(|last| last.state.is_none())
     }
 
     /// Whether two runs ended alike: both returned, or both failed in the same way at the same site.
@@ -176,6 +203,20 @@ impl Run {
         let points = self.hits.iter().map(|hit| hit.point);
         let coverage = points.filter(|point| point.site().index() < space.program.sites.len()).collect();
         SuiteCase { target: self.target, case: self.case.clone(), outcome: self.outcome.clone(), coverage }
+    }
+}
+
+/// An exception that the user expects is as good as one that the code raises on purpose.
+fn expected(space: &Space, outcome: Outcome) -> Outcome {
+    let short = |name: &'_ str| name.rsplit(['.', '$']).next().unwrap_or_default().to_owned();
+    match outcome {
+        Outcome::Raised(failure)
+            if !matches!(failure.cause, Cause::Fault(FindingKind::Rule | FindingKind::Difference))
+                && space.expected_exceptions.iter().any(|name| short(name) == short(&failure.exception)) =>
+        {
+            Outcome::Raised(Failure { cause: Cause::Deliberate, ..failure })
+        }
+        other => other,
     }
 }
 

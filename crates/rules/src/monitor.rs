@@ -102,14 +102,17 @@ impl Monitors {
             let step = |&from: &u32| reader.follow(from, None).unwrap_or(Some(from));
             loan.possible = loan.possible.iter().filter_map(step).collect();
         }
-        (monitor.state, monitor.has_moved) = (state.unwrap_or(monitor.state), true);
+        let from = monitor.state;
+        (monitor.state, monitor.has_moved) = (state.unwrap_or(from), true);
         if self.monitoring.moves.len() < MAX_MOVES || state.is_none() {
-            let Event { rule, object, site, step, .. } = *event;
+            let Event { rule, object, site, call, step, .. } = *event;
             let step = step + reader.taken.branches.len() as u32;
             self.monitoring.moves.push(Move {
                 rule,
                 object,
                 method: method as u32,
+                call,
+                from,
                 site,
                 step,
                 state,

@@ -1,12 +1,14 @@
 //! The search of one file from start to end, and what it found.
 
+mod kept;
 mod misses;
+mod route;
 
 use std::time::{Duration, Instant};
 
 use pathcomb_model::{
     Case, Executor, FileCoverage, Finding, FindingKind, Incident, Limit, Outcome, PortableCase, Program,
-    Sample, Suite, SuiteCase, Suspect, TargetResult, TestFile, TreeDrawing,
+    Sample, Suite, SuiteCase, Suspect, TargetResult, TestFile, TreeDrawing, Waypoint,
 };
 use pathcomb_solver::Solver;
 
@@ -32,6 +34,8 @@ pub struct Exploration {
     /// Cases from which another search would get as far at once, as [`Target::seeds`](pathcomb_model::Target).
     /// Each has the index of its target. The suspects come first.
     pub kept: Vec<(usize, Case)>,
+    /// For each suspect, the way to it.
+    routes: Vec<Vec<Waypoint>>,
     suspect_cases: Vec<SuiteCase>,
     /// Each with the index of the suspect that fails in the same way.
     members: Vec<(SuiteCase, Option<usize>)>,
@@ -58,12 +62,18 @@ pub fn explore(
     search.set_deadline(end);
     let suspects = search.suspects(part(if options.job == Job::Cover { 0.3 } else { 0.8 }))?;
     let members = if options.job == Job::Cover { search.select(&suspects, part(0.5))? } else { Vec::new() };
+    let mut routes = Vec::new();
+    for run in &suspects {
+        routes
+            .extend(run.suspicion(&search.space).is_some().then(|| route::of(&mut search, run)).transpose()?);
+    }
     search.set_deadline(None);
+    let kept = kept::cases(&search, suspects.iter().chain(members.iter().map(|member| &member.run)));
 
     let (space, targets) = (&search.space, &search.targets);
     let suspects: Vec<_> = suspects.iter().filter_map(|run| Some((run, run.suspicion(space)?))).collect();
     let results: Vec<TargetResult> =
-        targets.iter().enumerate().map(|(index, target)| target.result(program, index)).collect();
+        targets.iter().enumerate().map(|(index, target)| target.result(&space.program, index)).collect();
     Ok(Exploration {
         suspects: (suspects.iter())
             .map(|&(run, (kind, (file, line)))| Suspect {
@@ -96,8 +106,9 @@ pub fn explore(
             .filter(|&index| program.targets[index].has_oracle && options.uses_solver)
             .map(|index| (index, targets[index].paths.cases()))
             .collect(),
-        timeline: Vec::new(),
-        kept: Vec::new(),
+        timeline: search.chronicle.timeline.clone(),
+        kept,
+        routes,
         is_reproducible: !search.has_met_clock,
         evidence: Evidence::gather(&search, &results),
         targets: results,
@@ -107,8 +118,9 @@ pub fn explore(
 impl Exploration {
     /// Adds what the search knows to what replay made of each suspect.
     pub fn describe(&self, program: &Program, findings: &mut [Option<Finding>]) {
-        for (suspect, finding) in self.suspects.iter().zip(findings) {
+        for ((suspect, route), finding) in self.suspects.iter().zip(&self.routes).zip(findings) {
             let Some(finding) = finding else { continue };
+            finding.details.path.clone_from(route);
             if matches!(finding.kind, FindingKind::Rule | FindingKind::Difference) {
                 finding.details.case = Some(PortableCase::new(&suspect.case, program));
             }

@@ -4,7 +4,7 @@ use pathcomb_model::{Call, CallId, CallableId, Case, Path, Shape, Value};
 
 use super::Generator;
 use super::theme::Theme;
-use crate::inputs::{Insertion, Layout, MAX_CALLS, fresh_call_id};
+use crate::inputs::{Insertion, Layout, fresh_call_id};
 use crate::types::Typing;
 
 impl Generator<'_> {
@@ -33,7 +33,7 @@ impl Generator<'_> {
         let mut case = borrowed.clone();
         self.typing = Typing::of(self.space, &case, &Layout::of(self.space, &case));
         self.theme = Theme::like(&case, self.rng);
-        if case.calls.len() >= MAX_CALLS || case.calls.len() > 1 && self.chance(0.3) {
+        if case.calls.len() >= self.space.max_calls() || case.calls.len() > 1 && self.chance(0.3) {
             case.calls.pop();
         }
         case.calls.push(Call { id: fresh_call_id(&case), callee, arguments: self.arguments(callee) });
@@ -48,7 +48,7 @@ impl Generator<'_> {
         match self.rng.u8(..16) {
             0..2 if at + 1 < count => drop(case.calls.remove(at)),
             2 if at + 2 < count && at > 0 => case.calls.swap(at, self.rng.usize(1..count - 1)),
-            3..6 if count > 1 && count < MAX_CALLS => {
+            3..6 if count > 1 && count < self.space.max_calls() => {
                 let copy = Call { id: fresh_call_id(case), ..case.calls[at].clone() };
                 let place = if self.rng.bool() { count - 1 } else { self.rng.usize(at..count) };
                 case.calls.insert(place, copy);

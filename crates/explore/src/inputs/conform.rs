@@ -1,10 +1,11 @@
-//! Brings a case within its language's limits before it runs, so that no edit needs to mind them.
+//! Brings a case within its language's limits and the user's bounds before it runs, so that no edit needs to mind them.
 
 use num_traits::ToPrimitive;
 use pathcomb_model::{CallableId, Case, Program, Shape, ShapeId, Value};
 use pathcomb_term::{BigInt, Domain};
 
-use super::{Builder, Space};
+use super::{Builder, Layout, Space};
+use crate::Bounds;
 use crate::types::Typing;
 
 /// Whether some value that an edit can make is not one of the program's.
@@ -18,11 +19,62 @@ pub(super) fn has_limits(program: &Program) -> bool {
 impl Space {
     /// Wraps words into their domains and characters into the alphabet, and clears the surroundings that no run reads.
     pub fn conform(&self, case: &mut Case) {
+        if self.bounds != Bounds::default() {
+            self.bound(case);
+        }
         if self.has_limits {
             let count = case.calls.len();
             for (index, call) in case.calls.iter_mut().enumerate() {
                 self.conform_arguments(call.callee, &mut call.arguments, index + 1 == count);
             }
+        }
+    }
+
+    /// The user's bounds on an integer of this shape, as far as it has values within them.
+    pub fn integer_bounds(&self, shape: ShapeId) -> Option<(i128, i128)> {
+        let (low, high) = self.bounds.integers?;
+        let (least, greatest) = match self.shape(shape) {
+            Shape::Int => (None, None),
+            Shape::Word(domain) => domain.range(),
+            _ => return None,
+        };
+        let bounds =
+            (least.unwrap_or(i128::MIN).max(low.into()), greatest.unwrap_or(i128::MAX).min(high.into()));
+        (bounds.0 <= bounds.1).then_some(bounds)
+    }
+
+    /// The user's bound on the length of a value of this shape.
+    pub fn length_bound(&self, shape: ShapeId) -> Option<usize> {
+        match self.shape(shape) {
+            Shape::Text(_) | Shape::Bytes(_) => self.bounds.text_length,
+            Shape::Collection { .. } | Shape::Map { .. } => self.bounds.items,
+            _ => None,
+        }
+    }
+
+    fn bound(&self, case: &mut Case) {
+        let (mut layout, mut index) = (Layout::of(self, case), 0);
+        while let Some(&position) = layout.positions.get(index) {
+            let most = self.length_bound(position.shape).unwrap_or(usize::MAX);
+            let mut is_cut = false;
+            match layout.value_mut(case, index) {
+                _ if position.ambient.is_some() => {}
+                Value::Int(number) => {
+                    if let Some((low, high)) = self.integer_bounds(position.shape) {
+                        *number = number.clone().clamp(low.into(), high.into());
+                    }
+                }
+                Value::Text(_, units) => units.truncate(most),
+                Value::Bytes(_, bytes) => bytes.truncate(most),
+                Value::Collection(_, items) => is_cut = items.drain(most.min(items.len())..).count() > 0,
+                Value::Map(_, entries) => is_cut = entries.drain(most.min(entries.len())..).count() > 0,
+                _ => {}
+            }
+            if is_cut {
+                self.mend_aliases(case);
+                layout = Layout::of(self, case);
+            }
+            index += 1;
         }
     }
 

@@ -12,7 +12,7 @@ mod surroundings;
 mod variables;
 
 pub(crate) use layout::{Layout, Position};
-pub(crate) use sequence::{Insertion, MAX_CALLS};
+pub(crate) use sequence::Insertion;
 pub(crate) use simplest::{Builder, advance, fresh_call_id};
 pub(crate) use size::size;
 pub(crate) use space::{LOOSE, Space};

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use super::{Layout, Space, fresh_call_id};
 
 /// Longer sequences make tests that no one reads.
-pub(crate) const MAX_CALLS: usize = 40;
+const MAX_CALLS: usize = 40;
 
 /// A call that can go just before the call in which a position lies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,6 +38,10 @@ impl Insertion {
 }
 
 impl Space {
+    pub fn max_calls(&self) -> usize {
+        self.bounds.calls.unwrap_or(MAX_CALLS)
+    }
+
     /// The calls that could change or produce the value at a position.
     pub fn insertions(&self, case: &Case, layout: &Layout, position: usize) -> Vec<Insertion> {
         let mut found = Vec::new();
@@ -205,7 +209,7 @@ impl Space {
         }
         longer.calls.insert(at, Call { id, callee, arguments });
         self.mend_aliases(&mut longer);
-        (longer.calls.len() <= MAX_CALLS).then_some((longer, at))
+        (longer.calls.len() <= self.max_calls()).then_some((longer, at))
     }
 
     /// The type of the object that a position builds or refers to.

@@ -5,10 +5,10 @@ use pathcomb_model::{
     SiteId, Symbol, Type, TypeId, Value, Watch,
 };
 use pathcomb_term::{Domain, Var};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::reach;
 use crate::types::Slot;
+use crate::{Bounds, reach};
 
 /// The index of the choice that sets a declared shape aside, for a guess of our own.
 pub(crate) const LOOSE: u32 = u32::MAX;
@@ -21,6 +21,10 @@ pub(crate) struct Space {
     pub null: Option<ConstantId>,
     /// For each target, which routines a call of it may run.
     pub reach: Vec<Vec<bool>>,
+    pub bounds: Bounds,
+    pub expected_exceptions: Vec<String>,
+    /// Each target that has been seen to use a fresh object rightly, with the rule that watched it.
+    pub fresh_uses: FxHashSet<(usize, u32)>,
     /// Whether cases need to be made to conform.
     pub(super) has_limits: bool,
     /// For each type, its makers and those of its subtypes.
@@ -54,6 +58,9 @@ impl Space {
             reach: program.targets.iter().map(|target| reach::routines(&program, target.routine)).collect(),
             has_limits: super::conform::has_limits(&program),
             program,
+            bounds: Bounds::default(),
+            expected_exceptions: Vec::new(),
+            fresh_uses: FxHashSet::default(),
             slots: Vec::new(),
             loosened: FxHashMap::default(),
             null,

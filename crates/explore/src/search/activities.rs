@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use pathcomb_model::{BranchKind, Case, Comparison, Executor};
+use pathcomb_model::{BranchKind, Case, Comparison, Executor, FindingKind};
 use pathcomb_solver::Effort;
 
 use super::Search;
@@ -135,7 +135,14 @@ impl Search<'_> {
         let is_known =
             |site, kind| program.place(site).map(|place| ledger.suspects.contains_key(&(place, kind)));
         let is_unreached = |aim: Aim| match aim.kind {
+            // The old version branches only on what the new one has not asked.
+            BranchKind::Code if program.old_sites.as_ref().is_some_and(|old| old.contains(&aim.site.0)) => {
+                true
+            }
             BranchKind::Code => ledger.is_uncovered(aim.site.point(aim.side)),
+            BranchKind::Check(kind) if program.old_sites.is_some() && kind != FindingKind::Difference => {
+                !aim.side && program.old_sites.as_ref().is_some_and(|old| old.contains(&aim.site.0))
+            }
             BranchKind::Check(kind) => !aim.side && is_known(aim.site, kind) == Some(false),
             BranchKind::Model | BranchKind::Size => false,
         };

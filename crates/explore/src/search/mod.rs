@@ -2,8 +2,10 @@
 
 mod activities;
 mod effort;
+mod milestones;
 mod observe;
 mod paths;
+mod progress;
 mod stop;
 mod target;
 
@@ -14,7 +16,9 @@ use pathcomb_model::{Executor, Program};
 use pathcomb_solver::Solver;
 
 use self::effort::Activity;
+use self::milestones::Milestones;
 pub(crate) use self::observe::MAX_BUDGET;
+use self::progress::Chronicle;
 use self::target::TargetSearch;
 use crate::fuzz::Literals;
 use crate::inputs::Space;
@@ -36,6 +40,8 @@ pub(crate) struct Search<'a> {
     pub deadline: Option<Instant>,
     /// Whether a clock has had a say in the result.
     pub has_met_clock: bool,
+    pub chronicle: Chronicle,
+    milestones: Milestones,
     executor: &'a mut dyn Executor,
     solver: &'a mut Solver,
 }
@@ -48,6 +54,8 @@ impl<'a> Search<'a> {
         options: &'a Options,
     ) -> Search<'a> {
         let mut space = Space::new(program.clone());
+        (space.bounds, space.expected_exceptions) = (options.bounds, options.expected_exceptions.clone());
+        space.program.traits.assumptions.extend(options.bounds.assumptions());
         let targets =
             (0..program.targets.len()).map(|index| TargetSearch::new(&mut space, index, options)).collect();
         Search {
@@ -56,6 +64,8 @@ impl<'a> Search<'a> {
             rng: Rng::with_seed(options.seed),
             deadline: None,
             has_met_clock: options.runs.is_none(),
+            chronicle: Chronicle::new(),
+            milestones: Milestones::default(),
             space,
             targets,
             options,
@@ -77,12 +87,14 @@ impl<'a> Search<'a> {
                 None => self.targets[target].is_idle = true,
             }
             self.review(target);
+            self.report_progress(false);
             slices += 1;
             if slices.is_multiple_of(REASSESSMENT_PERIOD) {
                 self.ledger.reassess(&self.space);
             }
         }
         self.ledger.reassess(&self.space);
+        self.report_progress(true);
         Ok(())
     }
 

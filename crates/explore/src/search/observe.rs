@@ -3,9 +3,12 @@
 use std::rc::Rc;
 use std::time::Instant;
 
-use pathcomb_model::{Case, Hit, Limit, Loss, NoObserver, Outcome, SiteId, Trace, Watch};
+use pathcomb_model::{
+    Branch, BranchKind, Case, Hit, Limit, Loss, NoObserver, Outcome, SiteId, Step, Trace, Watch,
+};
 
 use super::Search;
+use super::milestones::readiness;
 use crate::corpus::Novelty;
 use crate::ledger::Goal;
 use crate::prune::Sighting;
@@ -36,6 +39,17 @@ impl Search<'_> {
         self.targets[index].tally.run_time += started.elapsed();
         traces.iter().for_each(|trace| self.count(index, trace));
         Ok(cases.into_iter().zip(traces).collect())
+    }
+
+    /// The decisions that a run took on its inputs. It is run again for that, and not counted.
+    pub fn decisions(&mut self, run: &Run) -> Result<Vec<Branch>, Error> {
+        let watch = Watch { terms: true, ..self.space.watch(2 * run.cost + self.space.paced(500)) };
+        let traces = self.execute_batch(&mut [run.case.clone()], &watch)?;
+        let decision = |step| match step {
+            Step::Branch(branch @ Branch { kind: BranchKind::Code, .. }) => Some(branch),
+            _ => None,
+        };
+        Ok(traces.into_iter().flat_map(|trace| trace.steps).filter_map(decision).collect())
     }
 
     /// Runs all the cases, or those for which there is time. A run that the deadline cut short is left out.
@@ -227,8 +241,9 @@ impl Search<'_> {
         let run = Rc::new(Run::new(&self.space, index, case, trace));
         run.guesses.record(&mut self.space, run.outcome == Outcome::Returned);
         let is_new_to_file = self.ledger.record(&self.space, &run);
+        let progress = self.mark_milestones(&run);
         let target = &mut self.targets[run.target];
-        let novelty = target.corpus.offer(&run, &self.ledger, is_new_to_file);
+        let novelty = target.corpus.offer(&run, &self.ledger, is_new_to_file, progress);
         if novelty == Novelty::None {
             return (run, novelty);
         }
@@ -242,11 +257,11 @@ impl Search<'_> {
             target.budget = target.budget.max(run.cost.saturating_mul(2).min(self.space.paced(MAX_BUDGET)));
         }
         if self.options.uses_solver
-            && run.quality() != Quality::Unusable
+            && (run.quality() != Quality::Unusable || run.has_broken_rule())
             && self.space.is_extensible(&run.case)
         {
             target.has_sequences = true;
-            target.to_extend.push(novelty, &run);
+            target.to_extend.push_ranked(novelty, readiness(&self.options.rules, &run), &run);
         }
         if novelty == Novelty::NewToFile {
             let operands = run.comparisons.iter().filter_map(|comparison| comparison.nearest.as_ref());

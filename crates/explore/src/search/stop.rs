@@ -1,8 +1,8 @@
 //! When a target, or the whole search, is done.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use pathcomb_model::{SiteId, SiteKind, Stop};
+use pathcomb_model::Stop;
 
 use super::Search;
 use super::target::TargetSearch;
@@ -37,7 +37,7 @@ impl Search<'_> {
             Some((Stop::Budget, "time"))
         } else if self.options.max_findings.is_some_and(|most| findings >= most) {
             Some((Stop::Budget, "findings"))
-        } else if self.options.coverage.is_some_and(|wanted| self.line_coverage() >= wanted) {
+        } else if self.options.coverage.is_some_and(|wanted| self.has_covered(wanted)) {
             Some((Stop::Covered, "coverage"))
         } else {
             None
@@ -128,23 +128,6 @@ impl Search<'_> {
             (stop, (!reason.is_empty()).then(|| reason.to_owned()).into_iter().collect())
         });
         target.symbolic.release();
-    }
-
-    /// The share of the lines with a statement that some run has reached.
-    fn line_coverage(&self) -> f64 {
-        let program = &self.space.program;
-        let mut lines: BTreeMap<u32, bool> = BTreeMap::new();
-        for (index, site) in program
-            .sites
-            .iter()
-            .enumerate()
-            .filter(|(_, site)| site.kind == SiteKind::Statement && site.file == 0)
-        {
-            let point = SiteId::at(index).point(true);
-            *lines.entry(site.line).or_default() |=
-                self.ledger.best(point).is_some() || program.covered_on_load.contains(&point);
-        }
-        lines.values().filter(|&&is_covered| is_covered).count() as f64 / lines.len().max(1) as f64
     }
 }
 

@@ -97,24 +97,29 @@ pub(crate) struct Tally {
     pub solving_work: u64,
 }
 
-/// Runs in order of novelty, and among equals the newest first.
+/// Runs in order of novelty, then of rank, and among equals the newest first.
 #[derive(Default)]
-pub(crate) struct Queue(Vec<(Novelty, Rc<Run>)>);
+pub(crate) struct Queue(Vec<((Novelty, u32), Rc<Run>)>);
 
 impl Queue {
     pub fn push(&mut self, novelty: Novelty, run: &Rc<Run>) {
-        self.0.insert(self.0.partition_point(|(other, _)| *other <= novelty), (novelty, run.clone()));
+        self.push_ranked(novelty, 0, run);
+    }
+
+    pub fn push_ranked(&mut self, novelty: Novelty, rank: u32, run: &Rc<Run>) {
+        let key = (novelty, rank);
+        self.0.insert(self.0.partition_point(|(other, _)| *other <= key), (key, run.clone()));
         if self.0.len() > MAX_QUEUED {
             self.0.remove(0);
         }
     }
 
     pub fn pop(&mut self) -> Option<(Novelty, Rc<Run>)> {
-        self.0.pop()
+        self.0.pop().map(|((novelty, _), run)| (novelty, run))
     }
 
     pub fn best(&self) -> Option<Novelty> {
-        self.0.last().map(|(novelty, _)| *novelty)
+        self.0.last().map(|((novelty, _), _)| *novelty)
     }
 }
 
@@ -127,7 +132,7 @@ impl TargetSearch {
             callable: target.callable,
             routine: target.routine,
             corpus: Corpus::new(space),
-            symbolic: Symbolic::new(options.strategy, pruning, options.draws_trees, wants_boundaries),
+            symbolic: Symbolic::new(options, pruning, wants_boundaries),
             forks: Forks::default(),
             efforts: Efforts::new(
                 space.program.traits.can_prune && options.job == Job::Check,

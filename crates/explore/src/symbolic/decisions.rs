@@ -5,7 +5,7 @@ use pathcomb_term::{Arena, Domain, Sort, Term, Var, mix};
 
 use super::tree::Decision;
 use crate::Error;
-use crate::inputs::{Layout, Space, picks};
+use crate::inputs::{Layout, Position, Space, picks};
 
 struct PathBuilder<'a> {
     space: &'a Space,
@@ -95,6 +95,9 @@ impl PathBuilder<'_> {
             return;
         }
         let value = self.layout.value(self.case, index);
+        if position.ambient.is_none() {
+            self.keep_in_bounds(&position, value);
+        }
         let length = match (value, self.space.shape(position.shape)) {
             (Value::Int(_), &Shape::Range(low, high)) => {
                 let number = self.arena.var(position.path.int(), Sort::Int);
@@ -123,10 +126,31 @@ impl PathBuilder<'_> {
         self.decide_children(index + 1, position.end);
     }
 
+    fn keep_in_bounds(&mut self, position: &Position, value: &Value) {
+        let condition =
+            match (value, self.space.integer_bounds(position.shape), self.space.length_bound(position.shape))
+            {
+                (Value::Int(_), Some((low, high)), _) => {
+                    let number =
+                        self.arena.var(self.space.number_at(position.path, position.shape), Sort::Int);
+                    self.arena.between(number, low, high)
+                }
+                (_, _, Some(most)) if value.length().is_some() => {
+                    let length = self.arena.var(position.path.length(), Sort::Int);
+                    self.arena.at_most(length, most)
+                }
+                _ => return,
+            };
+        self.push(Decision::assume(condition), true);
+    }
+
     /// Whether building a value of this shape can add to the path.
     fn has_decisions(&self, shape: ShapeId, depth: u32) -> bool {
         let inner = |shape| depth > 8 || self.has_decisions(shape, depth + 1);
         match self.space.shape(shape) {
+            _ if self.space.integer_bounds(shape).is_some() || self.space.length_bound(shape).is_some() => {
+                true
+            }
             Shape::Bool | Shape::Range(..) | Shape::Choice(_) | Shape::Object(_) => true,
             Shape::Constant(_)
             | Shape::Int

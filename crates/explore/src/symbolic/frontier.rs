@@ -2,10 +2,13 @@
 
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
+use std::sync::Arc;
 
-use pathcomb_model::{BranchKind, SiteId};
+use pathcomb_model::{BranchKind, SiteId, Trace};
+use pathcomb_rules::Rules;
 
 use super::Context;
+use super::guide::Guide;
 use super::priority::Priority;
 use super::tree::{EdgeId, Tree};
 use crate::Strategy;
@@ -25,6 +28,8 @@ pub(super) struct Opening {
     pub edge: EdgeId,
     pub aim: Aim,
     pub depth: u32,
+    /// Its index among the steps of the run, if it is one.
+    pub step: Option<usize>,
     /// Whether its condition has never held in any run.
     pub is_fresh: bool,
 }
@@ -42,6 +47,7 @@ enum Queue {
     Random(Vec<EdgeId>),
     RandomPath(Vec<EdgeId>),
     Priority(Priority),
+    Guided(Guide),
     /// A run opens just the edges past its parent's, which is SAGE's bound. They go together, best run first.
     Generational {
         runs: u64,
@@ -50,13 +56,14 @@ enum Queue {
 }
 
 impl Queue {
-    fn add(&mut self, openings: &[Opening], novelty: Novelty, is_own: bool) {
+    fn add(&mut self, openings: &[Opening], trace: &Trace, novelty: Novelty, is_own: bool) {
         let new = openings.iter().map(|opening| opening.edge);
         match self {
             Queue::DepthFirst(edges) | Queue::Random(edges) | Queue::RandomPath(edges) => edges.extend(new),
             Queue::Finishing(edges) if !is_own => new.rev().for_each(|edge| edges.push_front(edge)),
             Queue::BreadthFirst(edges) | Queue::Finishing(edges) => edges.extend(new),
             Queue::Priority(priority) => priority.add(openings, novelty),
+            Queue::Guided(guide) => guide.add(openings, trace),
             Queue::Generational { runs, edges } => {
                 *runs += 1;
                 edges.extend(
@@ -78,6 +85,7 @@ impl Queue {
                 // A walk can end at an edge in flight.
                 Queue::RandomPath(edges) => tree.random_open_edge(context.rng).or_else(|| edges.pop()),
                 Queue::Priority(priority) => priority.next(tree, context),
+                Queue::Guided(guide) => guide.next(tree, context),
                 Queue::Generational { edges, .. } => edges.pop().map(|(.., edge)| edge),
             }?;
             if tree.is_open(edge) {
@@ -107,7 +115,7 @@ pub(super) struct Frontier {
 const RUN_WORK: f64 = 300.0;
 
 impl Frontier {
-    pub fn new(strategy: Strategy, prunes: bool) -> Frontier {
+    pub fn new(strategy: Strategy, prunes: bool, rules: &Arc<Rules>) -> Frontier {
         let generational = || Queue::Generational { runs: 0, edges: BinaryHeap::new() };
         let mut queues = match strategy {
             Strategy::Auto => vec![
@@ -122,6 +130,10 @@ impl Frontier {
             Strategy::Priority => vec![(Queue::Priority(Priority::default()), 1.0)],
             Strategy::Generational => vec![(generational(), 1.0)],
         };
+        if !rules.is_empty() && matches!(strategy, Strategy::Auto | Strategy::Priority) {
+            let share = 2.0 * queues.iter().map(|(_, share)| share).sum::<f64>();
+            queues.insert(0, (Queue::Guided(Guide::new(rules.clone())), share));
+        }
         if prunes && strategy == Strategy::Auto {
             queues.push((Queue::Finishing(VecDeque::new()), 1.0));
         }
@@ -132,13 +144,13 @@ impl Frontier {
     }
 
     /// Takes the edges that a run opened, and credits the run to the strategy that asked for it.
-    pub fn add(&mut self, openings: &[Opening], novelty: Novelty) {
+    pub fn add(&mut self, openings: &[Opening], trace: &Trace, novelty: Novelty) {
         let current = self.current.take();
         if let Some(arm) = current.filter(|_| novelty >= Novelty::NewToTarget) {
             self.arms[arm].debt *= if novelty == Novelty::NewToFile { 0.25 } else { 0.75 };
         }
         for (index, arm) in self.arms.iter_mut().enumerate() {
-            arm.queue.add(openings, novelty, current == Some(index));
+            arm.queue.add(openings, trace, novelty, current == Some(index));
         }
     }
 

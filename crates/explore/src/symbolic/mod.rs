@@ -3,6 +3,7 @@
 mod decisions;
 mod drawing;
 mod frontier;
+mod guide;
 mod priority;
 mod tree;
 
@@ -23,7 +24,7 @@ use self::tree::{Decision, EdgeId, End, State, Tree};
 use crate::corpus::Novelty;
 use crate::inputs::{self, Space};
 use crate::prune::{ErrorSite, Follower, Lessons, Pruner, Sighting};
-use crate::{Error, Pruning, Strategy};
+use crate::{Error, Options, Pruning, Strategy};
 
 /// A target's terms are dropped, and its tree with them, beyond this many.
 const MAX_TERMS: usize = 1_500_000;
@@ -76,14 +77,14 @@ pub(crate) struct Context<'a> {
 }
 
 impl Symbolic {
-    pub fn new(strategy: Strategy, pruning: Pruning, keeps_tree: bool, wants_boundaries: bool) -> Symbolic {
-        let (pruner, mut tree) = (Pruner::new(pruning), Tree::new(keeps_tree));
+    pub fn new(options: &Options, pruning: Pruning, wants_boundaries: bool) -> Symbolic {
+        let (pruner, mut tree) = (Pruner::new(pruning), Tree::new(options.draws_trees));
         tree.finished = pruner.is_used().then(Vec::new);
         Symbolic {
             arena: Arena::new(),
             memory: Memory::default(),
             tree,
-            frontier: Frontier::new(strategy, pruner.is_used()),
+            frontier: Frontier::new(options.strategy, pruner.is_used(), &options.rules),
             pruner,
             deferred: VecDeque::new(),
             boundaries: VecDeque::new(),
@@ -118,7 +119,7 @@ impl Symbolic {
     pub fn release(&mut self) {
         if !self.tree.keeps_all {
             (self.arena, self.tree, self.frontier) =
-                (Arena::new(), Tree::new(false), Frontier::new(Strategy::Auto, false));
+                (Arena::new(), Tree::new(false), Frontier::new(Strategy::Auto, false, &Default::default()));
             self.pruner = Pruner::new(Pruning::None);
             (self.held, self.paths) = Default::default();
             self.deferred.clear();
@@ -236,10 +237,11 @@ impl Symbolic {
         let mut openings = Vec::new();
         for edge in insertion.opened {
             let (decision, depth) = self.tree.decision(edge);
+            let step = origins.get((depth as usize).saturating_sub(1)).copied().flatten();
             let is_fresh = !self.held.contains(&self.arena.literal(decision.condition, edge.side));
-            openings.extend(decision.aim(edge.side).map(|aim| Opening { edge, aim, depth, is_fresh }));
+            openings.extend(decision.aim(edge.side).map(|aim| Opening { edge, aim, depth, step, is_fresh }));
         }
-        self.frontier.add(&openings, if has_diverged { Novelty::None } else { novelty });
+        self.frontier.add(&openings, &trace, if has_diverged { Novelty::None } else { novelty });
         if self.wants_boundaries {
             self.queue_boundaries(&path, &literals, &witness);
         }

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use pathcomb_model::BranchKind;
+use pathcomb_model::{BranchKind, FindingKind};
 use rustc_hash::FxHashMap;
 
 use super::Context;
@@ -12,7 +12,7 @@ use super::tree::{EdgeId, Tree};
 use crate::corpus::Novelty;
 
 /// One pick in this many ignores the priorities.
-const RANDOM_SHARE: u8 = 10;
+pub(super) const RANDOM_SHARE: u8 = 10;
 
 #[derive(Default)]
 pub(super) struct Priority {
@@ -30,6 +30,7 @@ impl Group {
     fn promise(&self, context: &Context<'_>) -> f64 {
         let worth = match (self.aim.kind, self.aim.side, (context.is_unreached)(self.aim)) {
             (BranchKind::Code, _, true) => 60.0,
+            (BranchKind::Check(FindingKind::Difference), false, true) => 60.0,
             (BranchKind::Check(_), false, true) => 10.0,
             (BranchKind::Check(_), false, false) => 0.1,
             (BranchKind::Check(_), true, _) => 6.0,

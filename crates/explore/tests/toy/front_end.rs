@@ -157,7 +157,7 @@ impl Executor for Toy {
     fn execute(&mut self, case: &Case, watch: &Watch, _: &mut dyn Observer) -> Result<Trace, FrontEndError> {
         self.log.push(case.clone());
         let mut machine = Machine::new(watch);
-        let outcome = run(&self.program, &self.bodies, case, watch, &mut machine).err().unwrap_or_default();
+        let outcome = run(&self.program, &self.bodies, case, &mut machine).err().unwrap_or_default();
         let coverage = machine.hits.iter().map(|(&point, &count)| Hit { point, count }).collect();
         let mut trace = Trace { outcome, coverage, ..machine.trace };
         if !watch.terms {
@@ -168,13 +168,7 @@ impl Executor for Toy {
     }
 }
 
-fn run(
-    program: &Program,
-    bodies: &[Body],
-    case: &Case,
-    watch: &Watch,
-    machine: &mut Machine<'_>,
-) -> Ends<()> {
+fn run(program: &Program, bodies: &[Body], case: &Case, machine: &mut Machine<'_>) -> Ends<()> {
     let mut built = Built { program, values: HashMap::new() };
     for call in &case.calls {
         let paths: Vec<Path> =

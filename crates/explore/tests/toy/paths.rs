@@ -1,10 +1,8 @@
 //! The tree, the strategies and the stops.
 
 use pathcomb_explore::{Job, Options, Strategy};
-use pathcomb_model::{
-    Call, CallId, CallableId, Case, Executor, FindingKind, MissReason, NoObserver, Path, Stop, Value, Watch,
-};
-use pathcomb_term::{Arena, Op, Sort};
+use pathcomb_model::{FindingKind, MissReason, Stop, Value};
+use pathcomb_term::Op;
 
 use crate::front_end::{INT, LIST, Toy, symbolic};
 use crate::machine::{Datum, Ends, Machine};
