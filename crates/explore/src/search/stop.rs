@@ -127,7 +127,7 @@ impl Search<'_> {
         } else {
             (stop, (!reason.is_empty()).then(|| reason.to_owned()).into_iter().collect())
         });
-        target.symbolic.release();
+        target.symbolic.release(&self.space);
     }
 }
 

@@ -1,48 +1,79 @@
-//! The execution tree in words, for `--dot`.
+//! The execution tree in words, for `--dot` and `--html`.
+
+use std::collections::VecDeque;
+use std::rc::Rc;
 
 use pathcomb_model::{Case, DrawnNode, TreeDrawing, Value};
 use pathcomb_term::{Arena, Const, Node, Op, Term, Var};
 use rustc_hash::FxHashMap;
 
-use super::tree::{State, Tree};
+use super::archive::{MAX_DRAWN, Past};
+use super::tree::{Decision, State, Tree};
 use crate::inputs::{Layout, Space};
 
-/// No one can read a larger picture. The shallowest nodes are kept.
-const MAX_NODES: usize = 2_000;
 const MAX_DEPTH: u32 = 4;
 const MAX_OPERANDS: usize = 4;
 const NAMED_UNITS: usize = 128;
 
+/// A node in the tree, by its index, or in the tree's archive.
+#[derive(Clone, Copy)]
+enum Held<'a> {
+    Live(u32),
+    Past(&'a Past),
+}
+
+impl<'a> Held<'a> {
+    fn content(self, tree: &'a Tree) -> (Decision, &'a Rc<Case>) {
+        match self {
+            Held::Live(id) => (tree.nodes[id as usize].decision, &tree.nodes[id as usize].witness),
+            Held::Past(past) => (past.decision, &past.witness),
+        }
+    }
+
+    /// The state of one side, and the nodes that came next.
+    fn edge(self, tree: &'a Tree, side: bool) -> (State, Vec<Held<'a>>) {
+        match self {
+            Held::Live(id) => {
+                let edge = &tree.nodes[id as usize].edges[usize::from(side)];
+                let past = tree.archive.iter().flat_map(|archive| archive.below(id, side)).map(Held::Past);
+                let live = edge.finished.iter().chain(&edge.unfinished).map(|&child| Held::Live(child));
+                (edge.state, past.chain(live).collect())
+            }
+            Held::Past(past) => {
+                let (state, below) = &past.edges[usize::from(side)];
+                (*state, below.iter().map(Held::Past).collect())
+            }
+        }
+    }
+}
+
 pub(super) fn draw(tree: &Tree, arena: &Arena, space: &Space) -> TreeDrawing {
     let mut drawing = TreeDrawing::default();
-    let mut queue = std::collections::VecDeque::from([(0u32, None)]);
-    while let Some((id, parent)) = queue.pop_front() {
-        if drawing.nodes.len() >= MAX_NODES {
+    // One run adds many nodes.
+    let mut named: FxHashMap<*const Case, FxHashMap<Var, String>> = FxHashMap::default();
+    let mut queue = VecDeque::from([(Held::Live(0), None)]);
+    while let Some((node, parent)) = queue.pop_front() {
+        if drawing.nodes.len() >= MAX_DRAWN {
             drawing.is_cut = true;
             break;
         }
-        let node = &tree.nodes[id as usize];
-        let is_sequence = parent.is_some_and(|(parent, _)| parent == 0);
+        let (decision, witness) = node.content(tree);
         let label = match parent {
             None => "start".to_owned(),
-            Some(_) if is_sequence => calls(space, &node.witness),
-            Some(_) => describe(arena, node.decision.condition, &names(space, &node.witness), MAX_DEPTH),
+            Some((0, _)) => calls(space, witness),
+            Some(_) => {
+                let names = named.entry(Rc::as_ptr(witness)).or_insert_with(|| names(space, witness));
+                describe(arena, decision.condition, names, MAX_DEPTH)
+            }
         };
         let index = drawing.nodes.len();
-        drawing.nodes.push(DrawnNode {
-            parent,
-            label,
-            line: space.program.line(node.decision.site),
-            is_leaf: false,
-        });
-        for (side, edge) in [true, false].map(|side| (side, &node.edges[usize::from(side)])) {
-            if !side && node.decision.kind.is_none() {
-                continue;
-            }
-            let parent = Some((index, node.decision.kind.map(|_| side)));
-            queue.extend(edge.finished.iter().chain(&edge.unfinished).map(|&child| (child, parent)));
-            if edge.finished.is_empty() && edge.unfinished.is_empty() {
-                let label = match edge.state {
+        let line = space.program.place(decision.site).filter(|&(file, _)| file == 0).map(|(_, line)| line);
+        drawing.nodes.push(DrawnNode { parent, label, line, is_leaf: false });
+        for side in [true, false].into_iter().filter(|&side| side || decision.kind.is_some()) {
+            let (parent, (state, children)) =
+                (Some((index, decision.kind.map(|_| side))), node.edge(tree, side));
+            if children.is_empty() {
+                let label = match state {
                     State::Open | State::InFlight | State::Explored => "open".to_owned(),
                     State::Complete => "run".to_owned(),
                     State::Infeasible => "infeasible".to_owned(),
@@ -50,6 +81,7 @@ pub(super) fn draw(tree: &Tree, arena: &Arena, space: &Space) -> TreeDrawing {
                 };
                 drawing.nodes.push(DrawnNode { parent, label, line: None, is_leaf: true });
             }
+            queue.extend(children.into_iter().map(|child| (child, parent)));
         }
     }
     drawing
@@ -104,19 +136,27 @@ fn names(space: &Space, case: &Case) -> FxHashMap<Var, String> {
 fn describe(arena: &Arena, term: Term, names: &FxHashMap<Var, String>, depth: u32) -> String {
     let (op, operands) = match arena.node(term) {
         Node::Const(Const::Int(number)) => return number.to_string(),
-        Node::Const(Const::Bits { value, .. }) => return format!("{value:#x}"),
+        Node::Const(Const::Bits { width, value }) => return bits(*width, *value),
+        Node::Const(Const::Bool(value)) => return value.to_string(),
+        Node::Const(Const::Real(value)) => return value.to_string(),
+        Node::Const(Const::Array(_)) => return "table".to_owned(),
         Node::Const(value) => {
             return value.as_f64().map_or_else(|| format!("{value:?}"), |number| format!("{number:?}"));
         }
         Node::Var(var, _) => return names.get(var).cloned().unwrap_or_else(|| "input".to_owned()),
+        // Source code widens its numbers without saying so.
+        Node::Apply(Op::ZeroExtend(_) | Op::SignExtend(_), operands) => {
+            return describe(arena, operands[0], names, depth);
+        }
         Node::Apply(..) if depth == 0 => return "…".to_owned(),
         Node::Apply(op, operands) => (*op, &operands[..]),
     };
     let (sign, operands) = match (op, operands.first().and_then(|&inner| arena.as_apply(inner))) {
-        (Op::Not, Some((Op::Le, inner))) if arena.sort(inner[0]) == pathcomb_term::Sort::Int => {
-            (Some(">"), inner)
-        }
-        (Op::Not, Some((Op::Eq, inner))) => (Some("!="), inner),
+        (Op::Not, Some((Op::Le, inner))) if !arena.sort(inner[0]).is_float() => (Some(">"), inner),
+        (Op::Not, Some((Op::Lt, inner))) if !arena.sort(inner[0]).is_float() => (Some(">="), inner),
+        (Op::Not, Some((Op::UnsignedLe, inner))) => (Some(">u"), inner),
+        (Op::Not, Some((Op::UnsignedLt, inner))) => (Some(">=u"), inner),
+        (Op::Not, Some((Op::Eq | Op::FloatEq, inner))) => (Some("!="), inner),
         _ => (infix(op), operands),
     };
     let mut parts: Vec<String> = operands
@@ -128,7 +168,24 @@ fn describe(arena: &Arena, term: Term, names: &FxHashMap<Var, String>, depth: u3
     match sign {
         Some(sign) if depth == MAX_DEPTH => parts.join(&format!(" {sign} ")),
         Some(sign) => format!("({})", parts.join(&format!(" {sign} "))),
-        None => format!("{op:?}({})", parts.join(", ")),
+        None => match (op, &parts[..]) {
+            (Op::Not, [operand]) => format!("not {operand}"),
+            (Op::Neg, [operand]) => format!("-{operand}"),
+            (Op::Ite, [condition, yes, no]) => format!("({yes} if {condition} else {no})"),
+            (Op::Select, [array, index]) => format!("{array}[{index}]"),
+            (Op::Extract { high, low }, [operand]) => format!("bits({operand}, {low}..{high})"),
+            _ => format!("{}({})", format!("{op:?}").to_lowercase(), parts.join(", ")),
+        },
+    }
+}
+
+/// Small numbers of either sign are likely to be amounts, and others to be patterns.
+fn bits(width: u8, value: u128) -> String {
+    let unused = 128 - u32::from(width);
+    match (value << unused) as i128 >> unused {
+        signed if width > 8 && signed.unsigned_abs() <= 1 << 24 => signed.to_string(),
+        _ if width <= 8 => value.to_string(),
+        _ => format!("{value:#x}"),
     }
 }
 
@@ -142,9 +199,13 @@ fn infix(op: Op) -> Option<&'static str> {
         Op::Add => "+",
         Op::Sub => "-",
         Op::Mul => "*",
-        Op::Div => "/",
+        Op::UnsignedLt => "<u",
+        Op::UnsignedLe => "<=u",
+        Op::Pow => "**",
+        Op::LogicalShr => ">>>",
+        Op::Div | Op::SignedDiv | Op::UnsignedDiv => "/",
         Op::FloorDiv => "//",
-        Op::FloorMod => "%",
+        Op::FloorMod | Op::SignedRem | Op::UnsignedRem => "%",
         Op::BitAnd => "&",
         Op::BitOr => "|",
         Op::BitXor => "^",

@@ -1,5 +1,6 @@
 //! The symbolic search of one target: its execution tree, and the inputs that the solver finds for the open edges.
 
+mod archive;
 mod decisions;
 mod drawing;
 mod frontier;
@@ -36,6 +37,8 @@ pub(crate) struct Symbolic {
     arena: Arena,
     memory: Memory,
     tree: Tree,
+    /// The tree as it was when it was freed.
+    drawing: Option<TreeDrawing>,
     frontier: Frontier,
     pruner: Pruner,
     /// Edges that a quick query left undecided.
@@ -84,6 +87,7 @@ impl Symbolic {
             arena: Arena::new(),
             memory: Memory::default(),
             tree,
+            drawing: None,
             frontier: Frontier::new(options.strategy, pruner.is_used(), &options.rules),
             pruner,
             deferred: VecDeque::new(),
@@ -115,16 +119,17 @@ impl Symbolic {
         self.memory.counters()
     }
 
-    /// Frees the terms and the tree of a target that has stopped, unless they are to be drawn.
-    pub fn release(&mut self) {
-        if !self.tree.keeps_all {
-            (self.arena, self.tree, self.frontier) =
-                (Arena::new(), Tree::new(false), Frontier::new(Strategy::Auto, false, &Default::default()));
-            self.pruner = Pruner::new(Pruning::None);
-            (self.held, self.paths) = Default::default();
-            self.deferred.clear();
-            self.boundaries.clear();
+    /// Frees the terms and the tree of a target that has stopped. A tree that is to be drawn is drawn first.
+    pub fn release(&mut self, space: &Space) {
+        if self.tree.archive.is_some() {
+            self.drawing = Some(self.draw(space));
         }
+        (self.arena, self.tree, self.frontier) =
+            (Arena::new(), Tree::new(false), Frontier::new(Strategy::Auto, false, &Default::default()));
+        self.pruner = Pruner::new(Pruning::None);
+        (self.held, self.paths) = Default::default();
+        self.deferred.clear();
+        self.boundaries.clear();
     }
 
     /// Gives up an attempt whose run the deadline cut short.
@@ -134,7 +139,7 @@ impl Symbolic {
     }
 
     pub fn draw(&self, space: &Space) -> TreeDrawing {
-        drawing::draw(&self.tree, &self.arena, space)
+        self.drawing.clone().unwrap_or_else(|| drawing::draw(&self.tree, &self.arena, space))
     }
 
     fn is_full(&self) -> bool {

@@ -10,6 +10,7 @@ use pathcomb_term::Term;
 use rustc_hash::FxHashMap;
 
 use super::Aim;
+use super::archive::Archive;
 use crate::prune::{Below, NewEdge};
 
 /// What a node tests.
@@ -133,8 +134,8 @@ pub(super) struct Tree {
     free: Vec<u32>,
     open: usize,
     gaps: BTreeSet<Gap>,
-    /// Whether finished subtrees stay in memory, to be drawn.
-    pub keeps_all: bool,
+    /// What is left of finished subtrees, if the tree is to be drawn.
+    pub archive: Option<Archive>,
     /// For pruning: the edges that runs have finished, those below first. With it, a complete edge stays so.
     pub finished: Option<Vec<((u32, bool), Below)>>,
 }
@@ -142,14 +143,14 @@ pub(super) struct Tree {
 const ROOT: u32 = 0;
 
 impl Tree {
-    pub fn new(keeps_all: bool) -> Tree {
+    pub fn new(is_drawn: bool) -> Tree {
         let mut tree = Tree {
             nodes: Vec::new(),
             children: FxHashMap::default(),
             free: Vec::new(),
             open: 0,
             gaps: BTreeSet::new(),
-            keeps_all,
+            archive: is_drawn.then(Archive::default),
             finished: None,
         };
         tree.add(None, Decision::assume(Term::TRUE), true, &Rc::default());
@@ -359,12 +360,11 @@ impl Tree {
             let freed = &mut self.nodes[child as usize];
             self.children.remove(&(node, side, freed.decision));
             freed.generation += 1;
+            if let Some(archive) = &mut self.archive {
+                archive.keep((node, side), child, freed, freed.depth as usize);
+            }
         }
-        if self.keeps_all {
-            self.edge_mut(node, side).finished = finished;
-        } else {
-            self.free.extend(finished);
-        }
+        self.free.extend(finished);
     }
 
     fn reopen(&mut self, node: u32) {
