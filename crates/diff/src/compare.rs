@@ -19,7 +19,7 @@ pub(crate) struct Comparison<'a> {
 impl<'a> Comparison<'a> {
     /// None if they differ.
     pub fn of(arena: &'a mut Arena, old: &Ending, new: &Ending) -> Option<Comparison<'a>> {
-        if !are_equal(&old.result, &new.result) || !have_equal_fields(&old.state, &new.state) {
+        if !are_equal(&old.result, &new.result) || !have_equal_fields(&old.state, &new.state, is_missed) {
             return None;
         }
         let mut comparison =
@@ -30,6 +30,11 @@ impl<'a> Comparison<'a> {
     }
 
     fn fields(&mut self, old: &[(String, Seen)], new: &[(String, Seen)]) {
+        let mut lone =
+            old.iter().chain(new).filter(|(name, _)| field(old, name).and(field(new, name)).is_none());
+        if let Some((name, _)) = lone.next() {
+            self.blind_spot = Some(format!("the comparison of `{name}`, which only one version has"));
+        }
         for (name, value) in new {
             field(old, name).into_iter().for_each(|other| self.values(other, value));
         }
@@ -107,9 +112,23 @@ fn field<'s>(fields: &'s [(String, Seen)], name: &str) -> Option<&'s Seen> {
     fields.iter().find(|(own, _)| own == name).map(|(_, value)| value)
 }
 
-fn have_equal_fields(old: &[(String, Seen)], new: &[(String, Seen)]) -> bool {
-    old.len() == new.len()
-        && new.iter().all(|(name, value)| field(old, name).is_some_and(|other| are_equal(other, value)))
+/// Whether it is a difference that only one version has this part of the state. It is none where the new version
+/// merely shows more, or has renamed a parameter. A global is listed only by a run that has changed it.
+pub(crate) fn is_missed(name: &str, is_old: bool) -> bool {
+    name.starts_with("global ")
+        || is_old && ["self.", "this.", "result."].iter().any(|start| name.starts_with(start))
+}
+
+fn have_equal_fields(
+    old: &[(String, Seen)],
+    new: &[(String, Seen)],
+    is_missed: fn(&str, bool) -> bool,
+) -> bool {
+    let agrees = |(name, value): &(String, Seen)| {
+        field(new, name).map_or_else(|| !is_missed(name, true), |other| are_equal(value, other))
+    };
+    old.iter().all(agrees)
+        && new.iter().all(|(name, _)| !is_missed(name, false) || field(old, name).is_some())
 }
 
 /// What cannot be seen is taken to be equal.
@@ -129,7 +148,8 @@ fn are_equal(old: &Seen, new: &Seen) -> bool {
                 && (is_cut && !new.is_ordered || pairs(old, new).is_some())
         }
         (Seen::Object(old_type, old), Seen::Object(new_type, new)) => {
-            old_type == new_type && have_equal_fields(old, new)
+            old_type == new_type
+                && have_equal_fields(old, new, |name, is_old| is_old && !name.starts_with('_'))
         }
         (Seen::Cycle(old), Seen::Cycle(new)) => old == new,
         _ => false,

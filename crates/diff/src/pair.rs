@@ -10,6 +10,7 @@ use pathcomb_model::{
     TestFile, Trace, Value, Watch, WrittenCase,
 };
 
+use crate::compare::is_missed;
 use crate::join::join;
 use crate::plan::Plan;
 
@@ -141,9 +142,14 @@ impl Pair {
 
 /// Both outcomes, each with the parts of the state that differ. None if nothing does.
 fn difference(old: &Observation, new: &Observation) -> Option<Difference> {
-    let told = |own: &Observation, other: &Observation| {
+    let told = |own: &Observation, other: &Observation, is_old: bool| {
         let is_told = own.outcome != ENDLESS && other.outcome != ENDLESS;
-        let parts = own.state.iter().filter(|part| is_told && !other.state.contains(part));
+        let differs =
+            |(name, value): &&(String, String)| match other.state.iter().find(|(known, _)| known == name) {
+                Some((_, other)) => other != value,
+                None => is_missed(name, is_old),
+            };
+        let parts = own.state.iter().filter(|_| is_told).filter(differs);
         let parts: Vec<String> = parts.map(|(name, value)| format!("{name} = {value}")).collect();
         if parts.is_empty() {
             own.outcome.clone()
@@ -151,7 +157,7 @@ fn difference(old: &Observation, new: &Observation) -> Option<Difference> {
             format!("{}, leaving {}", own.outcome, parts.join(", "))
         }
     };
-    let (old, new) = (told(old, new), told(new, old));
+    let (old, new) = (told(old, new, true), told(new, old, false));
     let common = old.chars().zip(new.chars()).take_while(|(old, new)| old == new).count();
     (old != new).then(|| Difference {
         old: excerpt(&old, common),
@@ -174,6 +180,19 @@ fn source_line(file: &str, line: u32) -> String {
     let bytes = std::fs::read(file).unwrap_or_default();
     let text = bytes.split(|&byte| byte == b'\n').nth((line as usize).saturating_sub(1)).unwrap_or_default();
     String::from_utf8_lossy(text).trim_start_matches('\u{feff}').trim().to_owned()
+}
+
+/// Puts a comment above a test, and above its decorators.
+fn annotate(text: &mut String, test: &str, note: &str, (start, end): (&str, &str)) {
+    let lines: Vec<&str> = text.split_inclusive('\n').collect();
+    let Some(own) = lines.iter().position(|line| line.contains(&format!(" {test}("))) else { return };
+    let indent = &lines[own][..lines[own].len() - lines[own].trim_start().len()];
+    // A decorator may take several lines, and an empty one always comes before it.
+    let first =
+        lines[..own].iter().rposition(|line| line.trim().is_empty() || line.trim_end().ends_with('{'));
+    let offset = lines[..first.map_or(own, |empty| empty + 1)].iter().map(|line| line.len()).sum();
+    let comment = format!("{indent}{start}{}{end}\n", as_comment(&note.replacen("the", "The", 1)));
+    text.insert_str(offset, &comment);
 }
 
 /// Text that no language takes for the end of a comment, or for an escape in one.
@@ -289,7 +308,7 @@ impl FrontEnd for Pair {
         self.new.set_test_folder(folder);
     }
 
-    /// Each difference becomes a test of the new version, and a line above the tests says what the old one did.
+    /// Each difference becomes a test of the new version, and a comment above it says what the old one did.
     fn write_tests(&mut self, suite: &Suite, deadline: Option<Instant>) -> Result<TestFile, FrontEndError> {
         let mut cases = Vec::new();
         for (own, _) in &suite.bugs {
@@ -311,23 +330,10 @@ impl FrontEnd for Pair {
         }
         let mut file = self.new.write_tests(&Suite { cases, bugs: Vec::new() }, deadline)?;
         file.bugs = std::mem::take(&mut file.cases);
-        let (start, end) = self.comment;
-        let note = |((_, finding), written): (&(SuiteCase, Finding), &WrittenCase)| {
-            let (WrittenCase::Runs(name) | WrittenCase::Listed(name)) = written else { return None };
-            Some(format!("{start}{}{end}\n", as_comment(&format!("{name}: {}", finding.message))))
-        };
-        file.text = suite.bugs.iter().zip(&file.bugs).filter_map(note).chain([file.text.clone()]).collect();
-        for name in [&mut file.name, &mut file.qualified_name] {
-            let Some((stem, extension)) = name.rsplit_once('.') else { continue };
-            let (own, is_snake) = (stem.rsplit('/').next().unwrap_or(stem), stem.contains("test_"));
-            let renamed = match own.strip_suffix("Test").filter(|_| !is_snake) {
-                Some(subject) => format!("{subject}DiffTest"),
-                None => format!("{own}_diff"),
-            };
-            if !is_snake {
-                file.text = file.text.replace(&format!("class {own} "), &format!("class {renamed} "));
+        for ((_, finding), written) in suite.bugs.iter().zip(&file.bugs) {
+            if let WrittenCase::Runs(name) | WrittenCase::Listed(name) = written {
+                annotate(&mut file.text, name, &finding.message, self.comment);
             }
-            *name = format!("{}{renamed}.{extension}", &stem[..stem.len() - own.len()]);
         }
         Ok(file)
     }

@@ -2,7 +2,7 @@
 
 use crate::error::{Parsed, problem};
 
-const MAX_TOKENS: usize = 2_000;
+const MAX_TOKENS: usize = 500;
 const MAX_DEPTH: usize = 64;
 /// Longer ones first.
 const SIGNS: [&str; 32] = [
