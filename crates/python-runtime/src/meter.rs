@@ -179,6 +179,34 @@ pub fn uncounted(py: Python<'_>, action: impl FnOnce() -> PyResult<()>) -> PyRes
     result
 }
 
+/// Runs code that only looks at the run's values, on a small budget of its own. The meter shows no sign of it.
+pub fn aside<T>(py: Python<'_>, action: impl FnOnce() -> T) -> T {
+    const BUDGET: u64 = 5_000;
+    let (hits, before) = METER.with(py, |meter| {
+        let before = (
+            meter.current,
+            meter.cost,
+            meter.budget,
+            meter.longest,
+            meter.sabotage.take(),
+            meter.aborted.take(),
+        );
+        meter.budget = meter.cost + BUDGET;
+        (meter.take_coverage(), before)
+    });
+    let result = action();
+    METER.with(py, |meter| {
+        meter.take_coverage();
+        for hit in hits {
+            meter.touched.push(hit.point);
+            meter.counts[hit.point.0 as usize] = hit.count;
+        }
+        meter.set_current(before.0);
+        (_, meter.cost, meter.budget, meter.longest, meter.sabotage, meter.aborted) = before;
+    });
+    result
+}
+
 /// Makes the site current, and says whether it is to compute wrongly.
 #[inline]
 pub(crate) fn visit(py: Python<'_>, site: SiteId) -> bool {

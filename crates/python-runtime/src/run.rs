@@ -92,7 +92,7 @@ pub fn finish(py: Python<'_>) -> Trace {
 
 /// Moves the terms of a [stopped](stop) run into its trace, and lets go of its tags.
 pub(crate) fn conclude(py: Python<'_>, trace: &mut Trace) {
-    if !trace.steps.is_empty() || !trace.events.is_empty() {
+    if !trace.steps.is_empty() || trace.ending.is_some() {
         with(py, |run| trace.export(&run.arena));
     }
     release(py);

@@ -8,9 +8,10 @@
 mod board;
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::os::fd::RawFd;
 
-use pathcomb_model::{Case, Watch};
+use pathcomb_model::{CallKind, CallableId, Case, Program, Watch};
 use serde::{Deserialize, Serialize};
 
 pub use board::{Board, Moment, Phase};
@@ -47,4 +48,19 @@ pub fn signal_name(signal: libc::c_int) -> String {
         };
     }
     names!(SIGSEGV SIGBUS SIGFPE SIGILL SIGABRT SIGTRAP SIGKILL SIGTERM SIGINT SIGALRM SIGPIPE SIGSYS)
+}
+
+/// The methods that can show a private state.
+pub fn queries(program: &Program) -> BTreeMap<String, Vec<String>> {
+    const MOST_QUERIES: usize = 3;
+    let of_type = |methods: &[CallableId]| -> Vec<String> {
+        (methods.iter().filter_map(|id| program.callables.get(id.index())))
+            .filter(|it| it.kind == CallKind::Method && it.parameters.len() == 1 && !it.changes_state)
+            .map(|method| method.symbol.expression.clone())
+            .filter(|name| !name.starts_with('_'))
+            .take(MOST_QUERIES)
+            .collect()
+    };
+    let all = program.types.iter().map(|ty| (ty.symbol.expression.clone(), of_type(&ty.methods)));
+    all.filter(|(_, methods)| !methods.is_empty()).collect()
 }

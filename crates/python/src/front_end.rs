@@ -4,20 +4,21 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use pathcomb_model::{
-    Case, Executor, Finding, FrontEnd, FrontEndError, Observer, OracleVerdict, Program, Suite, Suspect,
-    TestFile, Trace, Watch,
+    Case, Executor, Finding, FrontEnd, FrontEndError, Observation, Observer, OracleVerdict, Program, Suite,
+    Suspect, TestFile, Trace, Watch,
 };
 
 use crate::locate::Module;
 use crate::replay::Replayer;
 use crate::worker::{Failure, Loaded, Worker};
-use crate::{Environment, discover};
+use crate::{Environment, Options, discover};
 
 /// A module that has been imported in the sandbox, ready to run cases.
 #[derive(Debug)]
 pub struct PythonFrontEnd {
     environment: Environment,
     module: Module,
+    options: Options,
     program: Program,
     worker: Worker,
     replayer: Replayer,
@@ -31,9 +32,10 @@ impl PythonFrontEnd {
         environment: Environment,
         module: Module,
         selection: Option<&str>,
+        options: Options,
         deadline: Option<Instant>,
     ) -> Result<PythonFrontEnd, FrontEndError> {
-        let Loaded { facts, outline, mut worker } = Worker::load(&environment, &module, deadline)?;
+        let Loaded { facts, outline, mut worker } = Worker::load(&environment, &module, &options, deadline)?;
         let program = discover::program(&facts, outline, selection)?;
         let mut replayer = Replayer::new(environment.clone(), module.clone());
         if !program.targets.is_empty() {
@@ -43,6 +45,7 @@ impl PythonFrontEnd {
         Ok(PythonFrontEnd {
             environment,
             module,
+            options,
             program,
             worker,
             replayer,
@@ -56,7 +59,7 @@ impl PythonFrontEnd {
     }
 
     fn restart(&mut self) -> Result<(), FrontEndError> {
-        self.worker = Worker::load(&self.environment, &self.module, self.deadline)?.worker;
+        self.worker = Worker::load(&self.environment, &self.module, &self.options, self.deadline)?.worker;
         Ok(self.worker.start(&self.program)?)
     }
 }
@@ -105,6 +108,14 @@ impl FrontEnd for PythonFrontEnd {
         deadline: Option<Instant>,
     ) -> Result<OracleVerdict, FrontEndError> {
         self.replayer.consult_oracle(&self.program, target, cases, deadline)
+    }
+
+    fn observe(
+        &mut self,
+        cases: &[Case],
+        deadline: Option<Instant>,
+    ) -> Result<Vec<Option<Observation>>, FrontEndError> {
+        self.replayer.observe(&self.program, cases, deadline)
     }
 
     fn set_test_folder(&mut self, folder: &Path) {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use pathcomb_model::{Finding, Replayed};
 use pathcomb_python::locate::{self, Module};
 use pathcomb_python::replay::replay_finding;
-use pathcomb_python::{Environment, Interpreter, PythonFrontEnd};
+use pathcomb_python::{Environment, Interpreter, Options, PythonFrontEnd};
 use pathcomb_sandbox::bundled;
 
 use super::{Comment, Examination, Language, Loader, Preparation, Target, Unit};
@@ -44,6 +44,7 @@ impl Language for Python {
     fn units(&self, targets: &[Target], preparation: &Preparation<'_>) -> Result<Vec<Unit>, Failure> {
         let near = targets.iter().map(|target| &*target.place).find(|path| path.exists());
         let environment = environment(&preparation.build.toolchain, near.unwrap_or(Path::new(".")))?;
+        let options = Options { compares: preparation.compares };
         let mut units: Vec<Unit> = Vec::new();
         for target in targets {
             let (files, is_implied) = files(target, &environment)?;
@@ -55,7 +56,7 @@ impl Language for Python {
                 });
                 if !is_listed {
                     let selection = target.selection.clone();
-                    let load = loader(environment.clone(), file.clone(), selection.clone());
+                    let load = loader(environment.clone(), file.clone(), selection.clone(), options.clone());
                     units.push(Unit {
                         language: &Python,
                         file,
@@ -124,9 +125,15 @@ fn files(target: &Target, environment: &Environment) -> Result<(Vec<PathBuf>, bo
     Ok((files, true))
 }
 
-fn loader(environment: Environment, file: PathBuf, selection: Option<String>) -> Loader {
+fn loader(environment: Environment, file: PathBuf, selection: Option<String>, options: Options) -> Loader {
     Box::new(move |deadline| {
         let module = Module::of_file(&file)?;
-        Ok(Box::new(PythonFrontEnd::load(environment.clone(), module, selection.as_deref(), deadline)?))
+        Ok(Box::new(PythonFrontEnd::load(
+            environment.clone(),
+            module,
+            selection.as_deref(),
+            options.clone(),
+            deadline,
+        )?))
     })
 }

@@ -6,6 +6,7 @@ use pyo3::prelude::*;
 
 use super::calls::Caller;
 use super::digest::{Digester, hash_of};
+use super::ending::Endings;
 use super::inputs::Inputs;
 use super::outcome::Judge;
 use super::scouts::Scouts;
@@ -26,6 +27,7 @@ pub struct Executor<'py> {
     caller: Caller<'py>,
     scouts: Scouts<'py>,
     judge: Judge<'py>,
+    endings: Endings<'py>,
     /// `_pathcomb.worker.take_output`.
     take_output: Obj<'py>,
 }
@@ -41,12 +43,17 @@ enum Stop {
 struct Seen<'py> {
     /// The last call's result, and then its arguments.
     asserted: Vec<Obj<'py>>,
+    /// Once the last call has been made, its arguments by name.
+    arguments: Option<Vec<(String, Obj<'py>)>>,
+    result: Option<Obj<'py>>,
 }
 
 impl<'py> Executor<'py> {
-    pub fn new(py: Python<'py>, program: Program) -> PyResult<Executor<'py>> {
+    pub fn new(module: &Obj<'py>, program: Program) -> PyResult<Executor<'py>> {
+        let py = module.py();
         let worker = py.import("_pathcomb.worker")?;
         Ok(Executor {
+            endings: Endings::new(module, &program)?,
             tables: Tables::new(py, program)?,
             caller: Caller::new(py)?,
             scouts: Scouts::new(py)?,
@@ -59,17 +66,24 @@ impl<'py> Executor<'py> {
     pub fn execute(&mut self, case: &Case, watch: &Watch) -> PyResult<Trace> {
         let py = self.tables.py();
         let mut seen = Seen::default();
+        if watch.ending {
+            self.endings.prepare()?;
+        }
         run::begin(py, watch);
         let mut inputs = Inputs::new(&self.tables, &self.caller, &mut self.scouts);
         let mut calls = Calls { tables: &self.tables, caller: &self.caller, watch, seen: &mut seen };
+        let reads_output = watch.digest || watch.ending;
         let ending = case.calls.iter().enumerate().try_for_each(|(index, call)| {
             let is_last = index + 1 == case.calls.len();
-            calls.make(&mut inputs, call, is_last, (is_last && watch.digest).then_some(&self.take_output))
+            calls.make(&mut inputs, call, is_last, (is_last && reads_output).then_some(&self.take_output))
         });
         let reached = meter::current_site(py);
+        let left = (seen.arguments.as_ref().filter(|_| meter::aborted(py).is_none()))
+            .map(|arguments| self.endings.of(seen.result.as_ref(), arguments));
         // Freeing what a run has piled up takes time too, and the trace is no longer there to be saved.
         super::allow(super::RUN_TIME);
         let mut trace = run::stop(py);
+        trace.ending = left.and_then(Result::ok);
         run::conclude(py, &mut trace);
         drop(inputs);
         trace.results = results_so_far(py);
@@ -136,6 +150,13 @@ impl<'py> Calls<'_, 'py> {
             Ok((self.tables.callable(call.callee)?, prepared))
         };
         let (callable, prepared) = prepare().map_err(Stop::Rejected)?;
+        if is_last && self.watch.ending {
+            let named = callable.parameters.iter().zip(&prepared.arguments);
+            let given = named.filter(|(parameter, _)| parameter.passing.is_plain());
+            self.seen.arguments = Some(
+                given.filter_map(|(parameter, it)| Some((parameter.name.clone(), it.clone()?))).collect(),
+            );
+        }
 
         let result = (self.caller.call(self.tables, call.callee, callable, &prepared.arguments))
             .and_then(|result| self.caller.await_if_needed(result))
@@ -145,6 +166,7 @@ impl<'py> Calls<'_, 'py> {
             .map_err(Stop::Rejected)?;
         if is_last {
             let consumed = self.caller.consume(&result).map_err(Stop::Raised)?;
+            self.seen.result = self.watch.ending.then(|| consumed.clone());
             if self.watch.digest {
                 self.seen.asserted.push(consumed);
                 self.seen.asserted.extend(prepared.arguments.iter().flatten().cloned());

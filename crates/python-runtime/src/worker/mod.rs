@@ -2,9 +2,11 @@
 
 mod calls;
 mod digest;
+mod ending;
 mod execute;
 mod inputs;
 mod last_words;
+mod look;
 mod outcome;
 mod runner;
 mod scouts;

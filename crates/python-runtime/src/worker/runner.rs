@@ -38,7 +38,7 @@ impl<'py> Runner<'py> {
         let runner = Runner {
             board,
             target: target.clone(),
-            executor: Executor::new(target.py(), program)?,
+            executor: Executor::new(target, program)?,
             snapshot: Snapshot::take(target)?,
             begin_run: worker.getattr("begin_run")?,
             end_run: worker.getattr("end_run")?,

@@ -7,12 +7,11 @@ import operator
 import sys
 from collections import defaultdict, deque
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
-from contextlib import suppress
 from itertools import islice
-from types import CoroutineType, MemberDescriptorType
+from types import CoroutineType
 from typing import Any
 
-from . import project
+from . import project, visible
 
 MOST_ITEMS = 100
 
@@ -139,11 +138,6 @@ def visible_state(value: Any) -> object:
     if not project.owns(getattr(home, "__file__", None) or "") and kind.__name__ != "SimpleNamespace":
         text = repr(value)
         return None if " at 0x" in text else text
-    fields = dict(object.__getattribute__(value, "__dict__")) if kind.__dictoffset__ else {}
-    for base in kind.__mro__:
-        for name, slot in vars(base).items() if "__slots__" in vars(base) else ():
-            if type(slot) is MemberDescriptorType:
-                with suppress(AttributeError):
-                    fields[name] = slot.__get__(value)
+    fields = visible.stored(value)
     # The name of an enumeration's member is all that there is to it.
     return {name: it for name, it in fields.items() if name == "_name_" or not str(name).startswith("_")}

@@ -67,7 +67,8 @@ class _ImportNotice:
 def main() -> None:
     """Load what the first frame names, report on it, and serve."""
     global target_file, _streams
-    extension, target_file, name, patience = map(os.fsdecode, boot.receive().split(b"\0"))
+    extension, target_file, name, patience, wishes = map(os.fsdecode, boot.receive().split(b"\0"))
+    options = json.loads(os.fsencode(wishes))
     faulthandler.enable(2)
     faulthandler.dump_traceback_later(max(float(patience), 0.001), file=2, exit=True)
     project.add_module(name, target_file)
@@ -80,7 +81,7 @@ def main() -> None:
         os._exit(0)
 
     effects.begin()
-    facts = discover.describe(module, target_file, boot.roots)
+    facts = discover.describe(module, target_file, boot.roots, compares=options["compares"])
     effects.end(importing=True)
     boot.send(facts.encode())
 
@@ -199,6 +200,11 @@ def take_output() -> bytes:
     _sinks[0].data.clear()
     _sinks[1].data.clear()
     return printed
+
+
+def take_printed() -> str:
+    """Return and forget the standard output, as text."""
+    return take_output().decode(errors="replace")
 
 
 def end_run(snapshot: state.Snapshot) -> tuple[str | None, bool, bool]:

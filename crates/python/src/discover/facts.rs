@@ -34,6 +34,8 @@ pub struct Facts {
     pub doctests: Vec<Vec<Statement>>,
     /// Texts that its regular expressions match.
     pub samples: Vec<Expr>,
+    /// If they were asked for: the line of each `def` and `class`, and line 0 for the whole file, with a hash.
+    pub digests: Vec<(u32, u64)>,
     /// The position of each name in `globals`.
     #[serde(skip)]
     global_positions: OnceCell<HashMap<String, usize>>,

@@ -30,7 +30,7 @@ mod targets;
 mod tests;
 mod values;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use pathcomb_model::{
     Call, CallId, CallableId, Case, ConstantId, FrontEndError, Point, Program, Routine, RoutineId, ShapeId,
@@ -83,7 +83,20 @@ pub fn program(facts: &str, outline: Outline, selection: Option<&str>) -> Result
         routine.calls.sort();
         routine.calls.dedup();
     }
+    add_digests(&mut program.routines, &facts.digests);
     Ok(program)
+}
+
+/// The names of a routine's callees count too, since adding or removing an override changes no other code.
+fn add_digests(routines: &mut [Routine], digests: &[(u32, u64)]) {
+    let by_line: HashMap<u32, u64> = digests.iter().copied().collect();
+    for index in 0..routines.len() {
+        let Some(&own) = by_line.get(&routines[index].line).or(by_line.get(&0)) else { return };
+        let callees: BTreeSet<&str> =
+            routines[index].calls.iter().map(|id| &*routines[id.index()].name).collect();
+        let bytes = callees.into_iter().flat_map(|name| name.bytes().chain([0]));
+        routines[index].digest = Some(bytes.map(u64::from).fold(own, pathcomb_term::mix));
+    }
 }
 
 struct Builder<'f> {

@@ -228,7 +228,7 @@ pub fn replay_finding(
     // The imports come first, so that a slow one does not look like a hang.
     let imports = [code.rsplit_once("\n\n").map_or("", |(header, _)| header).to_owned()];
     let step = ProbeStep { action: code.clone(), ..ProbeStep::default() };
-    let probe = Probe { steps: vec![step], watch: Vec::new(), describe: false };
+    let probe = Probe { steps: vec![step], ..Probe::default() };
     let is_hang = finding.kind == FindingKind::Hang;
     let queries = BTreeMap::new();
     let jobs = vec![Job::Observe { probe: &probe, variant: 0, seed: 0 }];

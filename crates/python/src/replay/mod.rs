@@ -3,6 +3,7 @@
 //! Python only observes, in forks of interpreters that have loaded the module. The conclusions are drawn here.
 
 mod confirm;
+mod endings;
 mod oracle;
 mod pool;
 pub(crate) mod protocol;

@@ -67,7 +67,7 @@ impl Replayer {
             let action = format!("list({})", print::flat(&names.member(&module.name, name).call([])));
             let step =
                 ProbeStep { action, result: Some("result".into()), describe: true, ..ProbeStep::default() };
-            Probe { steps: vec![step], watch: Vec::new(), describe: true }
+            Probe { steps: vec![step], describe: true, ..Probe::default() }
         };
         let mut probes: Vec<Probe> = ORACLES.map(listing).into();
         let scripts: Vec<Script> = cases

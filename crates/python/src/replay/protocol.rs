@@ -70,12 +70,27 @@ pub enum Job<'a> {
 }
 
 /// A script as text.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct Probe {
     pub steps: Vec<ProbeStep>,
     pub watch: Vec<String>,
     /// Whether values matter, and not just how the script ends.
     pub describe: bool,
+    /// Asks for an [`Ending`].
+    pub ending: Option<EndingWish>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct EndingWish {
+    /// See [`Script::arguments`].
+    pub arguments: Vec<(String, String)>,
+}
+
+/// What the last call left behind, written out in full.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+pub struct Ending {
+    pub outcome: String,
+    pub state: Vec<(String, String)>,
 }
 
 #[derive(Clone, Debug, Default, Serialize)]
@@ -108,7 +123,7 @@ impl Probe {
                 describe: is_last || !step.is_used,
             }
         });
-        Probe { steps: steps.collect(), watch: script.watched.clone(), describe }
+        Probe { steps: steps.collect(), watch: script.watched.clone(), describe, ..Probe::default() }
     }
 }
 
@@ -218,6 +233,7 @@ pub struct Observation {
     pub consulted: Vec<Source>,
     pub missing_variables: Vec<String>,
     pub effect: Option<String>,
+    pub ending: Option<Ending>,
 }
 
 #[derive(Clone, Debug, Deserialize)]

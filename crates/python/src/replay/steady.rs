@@ -157,6 +157,9 @@ fn merge(steady: &mut Observation, other: &Observation, trust_lengths: bool) -> 
     if steady.drives != other.drives || ending(steady) != ending(other) {
         return Err("it does not end the same way every time".into());
     }
+    if steady.ending != other.ending {
+        return Err("it does not give the same every time".into());
+    }
     let common = |ours: &mut Seen, theirs: &Seen| *ours = ours.common(theirs, trust_lengths);
     for (ours, theirs) in [
         (&mut steady.results, &other.results),

@@ -5,9 +5,10 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use pathcomb_model::{
-    CallKind, Family, Finding, FindingKind, FrontEndError, Outcome, Program, Suite, SuiteCase, TestFile,
-    Value, WrittenCase,
+    Case, Family, Finding, FindingKind, FrontEndError, Outcome, Program, Suite, SuiteCase, TestFile, Value,
+    WrittenCase,
 };
+use pathcomb_python_wire::queries;
 
 use super::pool::{self, Server};
 use super::protocol::{Answer, Job, Limits, Observation, Probe, RaisedBy, Report};
@@ -17,7 +18,6 @@ use crate::source::{Names, Script, Style};
 use crate::testfile::{self, Draft, Placement, Rendered};
 
 const LEAST_TIME: Duration = Duration::from_millis(600);
-const MOST_QUERIES: usize = 3;
 /// Enough for every remedy, and for what is left to be seen to pass.
 const MOST_ROUNDS: usize = 6;
 /// The time, in runs of the file, that it takes to try the milder remedies first.
@@ -55,7 +55,7 @@ impl Replayer {
             cases.map(|(case, bug)| self.draft(program, case, bug, &mut names)).collect();
 
         let mut placement = Placement::anywhere(&module);
-        let has_sets = suite.cases.iter().any(|case| has_sets(program, case));
+        let has_sets = suite.cases.iter().any(|case| has_sets(program, &case.case));
         let ready = match entries.iter().any(Result::is_ok) {
             true => self.pool.all(has_sets, budget.share(0.3).0, budget.0)?,
             false => None,
@@ -128,9 +128,9 @@ impl Replayer {
 }
 
 /// Whether the order in which an argument gives its items may depend on the hash seed.
-fn has_sets(program: &Program, case: &SuiteCase) -> bool {
+pub(super) fn has_sets(program: &Program, case: &Case) -> bool {
     let mut found = false;
-    case.case.visit(|_, value| {
+    case.visit(|_, value| {
         if let Value::Collection(ty, items) = value {
             found |= program.types.get(ty.index()).is_some_and(|ty| ty.family == Family::Set)
                 && items.len() > 1
@@ -138,20 +138,6 @@ fn has_sets(program: &Program, case: &SuiteCase) -> bool {
         }
     });
     found
-}
-
-/// The methods that can show a private state.
-fn queries(program: &Program) -> BTreeMap<String, Vec<String>> {
-    let of_type = |methods: &[pathcomb_model::CallableId]| -> Vec<String> {
-        (methods.iter().filter_map(|id| program.callables.get(id.index())))
-            .filter(|it| it.kind == CallKind::Method && it.parameters.len() == 1 && !it.changes_state)
-            .map(|method| method.symbol.expression.clone())
-            .filter(|name| !name.starts_with('_'))
-            .take(MOST_QUERIES)
-            .collect()
-    };
-    let all = program.types.iter().map(|ty| (ty.symbol.expression.clone(), of_type(&ty.methods)));
-    all.filter(|(_, methods)| !methods.is_empty()).collect()
 }
 
 /// Replays the chosen entries. Returns those that may have ended otherwise than in the search because of their style.

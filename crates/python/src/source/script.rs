@@ -48,6 +48,8 @@ pub struct Script {
     pub steps: Vec<Step>,
     /// The variables with the last call's receiver, which comes first, and the arguments that it could change.
     pub watched: Vec<String>,
+    /// The last call's parameters whose arguments can change, each with its variable.
+    pub arguments: Vec<(String, String)>,
     pub locals: Locals,
     /// Whether [`Style::Exact`] would give other calls.
     pub takes_liberties: bool,
@@ -70,6 +72,7 @@ impl Script {
             script: Script {
                 steps: Vec::new(),
                 watched: Vec::new(),
+                arguments: Vec::new(),
                 locals: Locals::default(),
                 takes_liberties: false,
             },
@@ -121,6 +124,7 @@ impl<'a> Writer<'a> {
         let callee = self.program.callables.get(call.callee.index()).ok_or_else(malformed)?;
         let member = callee.symbol.expression.as_str();
         self.script.watched.clear();
+        self.script.arguments.clear();
         let path_of = |index| Path::argument(call.id, index);
         // What is assigned after the last call cannot matter to it.
         let is_moot = |index: usize| {
@@ -314,6 +318,9 @@ impl<'a> Writer<'a> {
             && !self.script.watched.contains(variable)
         {
             self.script.watched.push(variable.clone());
+        }
+        if let (Expr::Name(variable), false) = (&expr, is_fixed || place == Place::Inside) {
+            self.script.arguments.push((name.to_owned(), variable.clone()));
         }
         paths.into_iter().for_each(|path| self.define(path, expr.clone()));
         Ok(expr)

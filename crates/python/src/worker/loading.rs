@@ -13,7 +13,7 @@ use serde::Deserialize;
 use super::{Loaded, SLICE, Worker};
 use crate::discover::Outline;
 use crate::locate::Module;
-use crate::{Environment, Process};
+use crate::{Environment, Options, Process};
 
 /// How long an import may take when no deadline is nearer.
 pub const IMPORT_TIME: Duration = Duration::from_secs(60);
@@ -43,6 +43,7 @@ enum Report {
 pub fn load(
     environment: &Environment,
     module: &Module,
+    options: &Options,
     deadline: Option<Instant>,
 ) -> Result<Loaded, FrontEndError> {
     let extension = bundled::python_runtime().map_err(|error| FrontEndError::Setup(error.to_string()))?;
@@ -54,8 +55,9 @@ pub fn load(
     let now = Instant::now();
     let patience = deadline.map_or(IMPORT_TIME, |it| it.saturating_duration_since(now).min(IMPORT_TIME));
     let seconds = patience.as_secs_f64().to_string();
-    let request =
-        [extension.as_os_str(), module.file.as_os_str(), OsStr::new(&module.name), OsStr::new(&seconds)];
+    let wishes = options.for_python().to_string();
+    let [name, seconds, wishes] = [&module.name, &seconds, &wishes].map(OsStr::new);
+    let request = [extension.as_os_str(), module.file.as_os_str(), name, seconds, wishes];
     // If the interpreter is gone already, receiving says so.
     let _ = process.channel.send(&request.map(OsStr::as_bytes).join(&0));
 

@@ -11,7 +11,7 @@ use pathcomb_sandbox::{ChannelError, interrupt};
 
 use crate::discover::Outline;
 use crate::locate::Module;
-use crate::{Environment, Process};
+use crate::{Environment, Options, Process};
 
 /// How often the interrupt flag is looked at.
 const SLICE: Duration = Duration::from_millis(50);
@@ -51,9 +51,10 @@ impl Worker {
     pub fn load(
         environment: &Environment,
         module: &Module,
+        options: &Options,
         deadline: Option<Instant>,
     ) -> Result<Loaded, FrontEndError> {
-        loading::load(environment, module, deadline)
+        loading::load(environment, module, options, deadline)
     }
 
     /// Gives it the tables that cases refer to. It must be called once, before [`Worker::run`].

@@ -7,3 +7,4 @@ mod outcomes;
 mod scouts;
 mod state;
 mod support;
+mod versions;

@@ -7,7 +7,7 @@ use std::{env, fs};
 
 use pathcomb_model::*;
 use pathcomb_python::locate::Module;
-use pathcomb_python::{Environment, Interpreter, PythonFrontEnd};
+use pathcomb_python::{Environment, Interpreter, Options, PythonFrontEnd};
 use pathcomb_sandbox::Sandbox;
 use tempfile::TempDir;
 
@@ -38,12 +38,20 @@ pub struct Subject {
 
 /// The first file is the module under test.
 pub fn try_load(files: &[(&str, &str)], deadline: Option<Instant>) -> Result<Subject, FrontEndError> {
+    try_load_with(files, Options::default(), deadline)
+}
+
+pub fn try_load_with(
+    files: &[(&str, &str)],
+    options: Options,
+    deadline: Option<Instant>,
+) -> Result<Subject, FrontEndError> {
     let folder = tempfile::tempdir().unwrap();
     for (name, text) in files {
         fs::write(folder.path().join(name), text).unwrap();
     }
     let module = Module { shown: files[0].0.into(), ..Module::of_file(folder.path().join(files[0].0))? };
-    let front_end = PythonFrontEnd::load(environment(), module, None, deadline)?;
+    let front_end = PythonFrontEnd::load(environment(), module, None, options, deadline)?;
     Ok(Subject { front_end, folder, source: files[0].1.into() })
 }
 

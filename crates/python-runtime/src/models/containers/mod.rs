@@ -96,6 +96,21 @@ pub fn symbolic_length(run: &Run, object: &Obj<'_>) -> Option<Term> {
     Some(run.containers.records.get(&address(object))?.length?.term)
 }
 
+/// The object's length, if the steps so far leave it open.
+pub fn open_length<'py>(cx: Cx<'py>, object: &Obj<'py>) -> Option<Term> {
+    lengths::open(cx, object).map(|length| length.term)
+}
+
+/// Whether it is a `deque`.
+pub fn is_deque(object: &Obj<'_>) -> bool {
+    family::DEQUE.includes(object)
+}
+
+/// Whether it is an `OrderedDict`.
+pub fn is_ordered_dict(object: &Obj<'_>) -> bool {
+    family::ORDERED_DICT.includes(object)
+}
+
 /// How many of the items of a sequence with a symbolic length keep their place counted from its end.
 pub fn tail_length(run: &Run, object: &Obj<'_>) -> usize {
     let length = run.containers.records.get(&address(object)).and_then(|record| record.length);

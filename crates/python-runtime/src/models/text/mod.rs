@@ -23,7 +23,7 @@ mod state;
 mod subscript;
 mod templates;
 
-use pathcomb_model::{Path, SiteId};
+use pathcomb_model::{Path, SeenText, SiteId};
 use pathcomb_term::{Evaluator, Sort, Var};
 use pathcomb_theory::{CharClass, Text};
 use pyo3::prelude::*;
@@ -106,6 +106,20 @@ pub fn evaluate(run: &mut Run, text: u32, evaluator: &mut Evaluator<'_>) -> Opti
         u32::try_from(evaluator.value(arena, unit)?.as_i64()?).ok()
     };
     (0..len).map(unit).collect()
+}
+
+/// A `str`, `bytes` or `bytearray` with its terms. Making those of a formatted string may split the path.
+pub fn seen<'py>(cx: Cx<'py>, object: &Obj<'py>, ty: String) -> SeenText {
+    let units = operand::units(object);
+    let read = || operand::is_tagged(cx, object).then(|| operand::Operand::read(cx, object)).flatten();
+    let terms = cx.attempt(|| {
+        Ok(read().filter(operand::Operand::is_symbolic).map(|operand| {
+            let count = SeenText::window(units.len()).min(operand.text.capacity().unwrap_or(usize::MAX));
+            let text = &operand.text;
+            cx.terms(|arena| (text.len().term(), (0..count).map(|index| text.unit(arena, index)).collect()))
+        }))
+    });
+    SeenText { ty, units, terms: terms.ok().flatten() }
 }
 
 /// Code without a model has had the object, and may have changed it.

@@ -7,14 +7,16 @@ import json
 import warnings
 from types import ModuleType
 
+from .digests import Digests
 from .survey import Survey
 
 
-def describe(module: ModuleType, source_path: str, roots: list[str]) -> str:
+def describe(module: ModuleType, source_path: str, roots: list[str], *, compares: bool = False) -> str:
     """The facts, as JSON text."""
     with warnings.catch_warnings():
         # The import has already shown whatever parsing the source warns of.
         warnings.simplefilter("ignore")
         facts = Survey(module, source_path, roots).facts()
+        facts["digests"] = Digests(module, source_path).by_line() if compares else []
     # Literals keep their surrogates as numbers. Anywhere else, one would make the JSON invalid.
     return json.dumps(facts, ensure_ascii=False, separators=(",", ":")).encode(errors="replace").decode()

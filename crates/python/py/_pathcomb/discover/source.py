@@ -10,8 +10,8 @@ from .syntax import FunctionNode
 
 class Source:
     def __init__(self, path: str) -> None:
-        self.tree = _parse(path)
-        stub = _parse(os.path.splitext(path)[0] + ".pyi")
+        self.tree = parse(path)
+        stub = parse(os.path.splitext(path)[0] + ".pyi")
         outline = list(_outline(self.tree))
         #: Functions and methods, but not those inside functions, with their dotted names.
         self.functions = [(name, node) for name, node in outline if isinstance(node, FunctionNode)]
@@ -61,7 +61,7 @@ def _imported(node: ast.Import | ast.ImportFrom, alias: ast.alias, namespace: di
     return __import__(alias.name, fromlist=["__name__"] if alias.asname else [])
 
 
-def _parse(path: str) -> ast.Module:
+def parse(path: str) -> ast.Module:
     try:
         with open(path, "rb") as file:
             return ast.parse(file.read())

@@ -74,7 +74,7 @@ def _answer(request: dict[str, Any], name: str, file: str) -> bytes:
     effects.end(importing=True)
     observes = any("observe" in job for job in request["jobs"])
     state = Snapshot.of_project(name) if observes else Snapshot(())
-    context = observe.Context(file, names, request["queries"], state, state.has_finalizers())
+    context = observe.Context(name, file, names, request["queries"], state, state.has_finalizers())
     gc.freeze()
 
     def run(job: dict[str, Any]) -> tuple[object, bool]:
@@ -103,7 +103,7 @@ def main() -> None:
             request = json.loads(boot.receive())
             # Findings, which come first, are confirmed with sets as they are.
             if start["variant"] == 0 and any(
-                job.get("observe", {}).get("describe") for job in request["jobs"]
+                job.get("observe", {}).get(key) for job in request["jobs"] for key in ("describe", "ending")
             ):
                 with boot.OwnImports():
                     disorder.install(backwards=False)

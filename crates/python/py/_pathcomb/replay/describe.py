@@ -15,7 +15,8 @@ from types import BuiltinFunctionType, FrameType, FunctionType, SimpleNamespace
 from typing import Any
 
 from .. import boot
-from .snapshot import Snapshot, attributes, is_projects
+from ..visible import is_projects
+from .snapshot import Snapshot, attributes
 
 MOST_ITEMS = 100
 _MOST_CHARACTERS = 2000

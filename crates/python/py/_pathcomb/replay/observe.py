@@ -15,9 +15,11 @@ from types import CodeType
 from typing import Any, NamedTuple
 
 from .. import effects, failures
+from ..visible import is_projects
 from . import forks, world
 from .describe import MOST_ITEMS, Describer, guarded, symbol, text
-from .snapshot import ABSENT, Route, Snapshot, is_projects
+from .ending import Ending
+from .snapshot import ABSENT, Route, Snapshot
 
 # pytest's own frames take this much of the stack, and more.
 _RUNNER_FRAMES = 100
@@ -27,6 +29,7 @@ _MOST_CHANGES = 40
 class Context(NamedTuple):
     """What the scripts of one request share."""
 
+    module: str
     file: str
     names: dict[str, object]
     queries: dict[str, list[str]]
@@ -84,6 +87,8 @@ class _Run:
         self.report: dict[str, Any] = {"results": [], "drives": [], "synonyms": {}}
         self.in_last_call = False
         self.early_warnings = 0
+        self.ending = Ending(context.module, context.queries) if job["ending"] else None
+        self.result: object = None
         self._literals: dict[tuple[type, object], object] = {}
 
     def shared(self, constant: Any) -> Any:
@@ -165,9 +170,17 @@ class _Run:
             value = self.evaluate(step["action"], "eval" if step["result"] else "exec")
             if step["result"] and not self.in_last_call and is_projects(type(value)):
                 self.note_synonym(step["result"], value)
-            self.names[step["result"] or "_"], described = self.finish(value, step)
+            self.result, described = self.finish(value, step)
+            self.names[step["result"] or "_"] = self.result
             self.report["results"].append(described)
         self.report["after"] = self.describe_watched()
+
+    def conclude(self, error: BaseException | None) -> None:
+        """Report what the last call left behind."""
+        if self.ending and self.in_last_call:
+            printed = self.streams[0].take(self.report["printed_before"][0])
+            named = [(name, self.names.get(variable)) for name, variable in self.job["ending"]["arguments"]]
+            self.report["ending"] = self.ending.of(self.result, error, named, printed)
 
     def failure(self, error: BaseException) -> dict[str, object]:
         cause, kind = failures.classify(error)
@@ -244,6 +257,9 @@ def run(job: dict[str, Any], context: Context) -> tuple[object, bool]:
             script.steps(caught)
         except BaseException as error:
             report["failure"] = script.failure(error)
+            script.conclude(error)
+        else:
+            script.conclude(None)
         categories = list(dict.fromkeys(warning.category for warning in caught))
         report["warnings"] = [*map(symbol, categories)]
         report["kinds_of_warning"] = len(categories) + bool(script.early_warnings)

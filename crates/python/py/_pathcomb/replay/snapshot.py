@@ -16,6 +16,7 @@ from types import CellType, FunctionType, GeneratorType, MemberDescriptorType, M
 from typing import Any
 
 from .. import project
+from ..visible import is_projects
 
 Route = tuple[tuple[str, object], ...]
 """Steps from a root: ("attribute", name), ("item", key), or ("member", None) for one without a name."""
@@ -38,12 +39,6 @@ _KINDS: dict[type, str] = {
     Random: "random",
     _lru_cache_wrapper: "cache",
 }
-
-
-def is_projects(owner: type) -> bool:
-    """Return whether the project defines this class."""
-    module = sys.modules.get(getattr(owner, "__module__", ""))
-    return project.owns(getattr(module, "__dict__", {}).get("__file__") or "")
 
 
 def attributes(value: Any) -> dict[str, object]:
