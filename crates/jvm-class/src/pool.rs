@@ -131,6 +131,14 @@ impl Pool {
         })
     }
 
+    /// The kind of a method handle, and the index of its member.
+    pub(crate) fn handle(&self, index: u16) -> Option<(u8, u16)> {
+        match self.entry(index) {
+            Entry::Handle(kind, member) => Some((*kind, *member)),
+            _ => None,
+        }
+    }
+
     /// The index of a call site's bootstrap method, and that of its name and type.
     pub(crate) fn dynamic(&self, index: u16) -> Result<(u16, u16), Damage> {
         match self.entry(index) {

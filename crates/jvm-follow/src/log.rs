@@ -45,6 +45,15 @@ impl<'l> Log<'l> {
         Log { reader: Reader::new(bytes), objects: Vec::new(), classes: Vec::new() }
     }
 
+    pub fn position(&self) -> usize {
+        self.reader.position()
+    }
+
+    /// The object with a number, once the log has reached it.
+    pub fn object(&self, number: Option<usize>) -> Option<ObjectId> {
+        self.objects.get(number?).copied()
+    }
+
     pub fn peek(&self) -> Option<u8> {
         self.reader.rest().first().copied()
     }

@@ -4,7 +4,7 @@
 //! value that depends on the inputs, unless the path has fixed it.
 
 use pathcomb_model::{Branch, BranchKind, FindingKind, Loss, Path, SiteId, Step, Trace};
-use pathcomb_term::{Op, Term};
+use pathcomb_term::{Arena, Op, Term};
 use pathcomb_theory::Text;
 use pathcomb_theory::word::{Relation, Sign, relate};
 use rustc_hash::FxHashSet;
@@ -154,9 +154,13 @@ impl Machine {
         self.recorder.is_truncated
     }
 
-    pub(crate) fn conclude(self, trace: &mut Trace) {
+    pub(crate) fn steps(&self) -> usize {
+        self.recorder.steps.len()
+    }
+
+    pub(crate) fn conclude(self, trace: &mut Trace) -> Arena {
         let Recorder { steps, losses, is_truncated, .. } = self.recorder;
         (trace.steps, trace.losses, trace.truncated) = (steps, losses, is_truncated);
-        trace.export(&self.arena);
+        self.arena
     }
 }

@@ -4,6 +4,7 @@
 //! [`Script`]. Traced runs, plain replays and the text of tests all start from that, so they cannot disagree.
 
 mod bindings;
+mod outlook;
 mod script;
 mod translate;
 mod wire;
@@ -12,6 +13,7 @@ pub use bindings::{
     Action, Answer, Bindings, CallableBinding, ConstantBinding, Operation, ParameterBinding, Role,
     TypeBinding, domain_of,
 };
+pub use outlook::Outlook;
 pub use script::{Expression, Purpose, Scalar, Script, Statement, Variable};
 pub use translate::Unbuildable;
 pub use wire::Writer;

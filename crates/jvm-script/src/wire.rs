@@ -2,7 +2,7 @@
 
 use pathcomb_jvm_class::Member;
 
-use crate::{Expression, Purpose, Scalar, Script, Variable};
+use crate::{Expression, Outlook, Purpose, Scalar, Script, Variable};
 
 /// A message for the JVM. Numbers are big-endian.
 #[derive(Clone, Debug, Default)]
@@ -68,6 +68,13 @@ impl Writer {
             self.expression(&statement.expression);
         }
         self
+    }
+
+    /// For the runtime's `Aftermath`.
+    pub fn outlook(&mut self, outlook: &Outlook) -> &mut Writer {
+        self.count(outlook.start).count(outlook.result.0).count(outlook.roots.len());
+        let writer = outlook.roots.iter().fold(self, |writer, (_, root)| writer.count(root.0));
+        writer.name(outlook.owner.as_deref().unwrap_or_default())
     }
 
     fn expression(&mut self, expression: &Expression) -> &mut Writer {

@@ -4,13 +4,15 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
 
+use pathcomb_jvm_class::probe::Prober;
 use pathcomb_model::{
-    Case, Executor, Finding, FrontEnd, FrontEndError, Observer, OracleVerdict, Program, Suite, Suspect,
-    TestFile, Trace, Watch,
+    Case, Executor, Finding, FindingKind, FrontEnd, FrontEndError, Observation, Observer, OracleVerdict,
+    Program, Suite, Suspect, TestFile, Trace, Watch,
 };
 
 use crate::project::{self, Classes, Planned};
 use crate::replay::Replayer;
+use crate::tracer::Oversight;
 use crate::{Discovery, Setup, Tracer, discover};
 
 #[derive(Debug)]
@@ -52,11 +54,16 @@ impl JavaFrontEnd {
 
     /// Initialises the classes on a JVM, so that the program has what that covers.
     pub fn start(&mut self, deadline: Option<Instant>) -> Result<(), FrontEndError> {
-        let (class_path, outline) = (self.classes.path.clone(), self.discovery.outline.clone());
-        let tracer = Tracer::start(self.setup.environment.clone(), class_path, outline, deadline)?;
+        let tracer = self.launch(Prober::new(self.discovery.outline.clone()), deadline)?;
         self.discovery.program.covered_on_load = tracer.covered_on_load();
         self.tracer = Some(tracer);
         Ok(())
+    }
+
+    fn launch(&self, prober: Prober, deadline: Option<Instant>) -> Result<Tracer, FrontEndError> {
+        let (watching, library) = (self.discovery.watching.clone(), Some(self.replayer.library.clone()));
+        let (environment, class_path) = (self.setup.environment.clone(), self.classes.path.clone());
+        Tracer::start_with(environment, class_path, prober, Oversight { watching, library }, deadline)
     }
 }
 
@@ -94,10 +101,33 @@ impl FrontEnd for JavaFrontEnd {
     ) -> Result<Vec<Option<Finding>>, FrontEndError> {
         let Discovery { program, bindings, .. } = &self.discovery;
         let mut findings = self.replayer.confirm(program, bindings, suspects, deadline)?;
+        if suspects.iter().any(|suspect| suspect.kind == FindingKind::Rule) {
+            let mut recorder =
+                self.launch(Prober::new(self.discovery.outline.clone()).without_log(), None)?;
+            for (suspect, finding) in
+                suspects.iter().zip(&mut findings).filter(|it| it.0.kind == FindingKind::Rule)
+            {
+                *finding =
+                    self.replayer.confirm_breach(&mut recorder, (program, bindings), suspect, deadline)?;
+            }
+        }
         for finding in findings.iter_mut().flatten() {
             project::record(&self.setup, &self.classes, &mut finding.reproducer);
         }
         Ok(findings)
+    }
+
+    fn observe(
+        &mut self,
+        cases: &[Case],
+        deadline: Option<Instant>,
+    ) -> Result<Vec<Option<Observation>>, FrontEndError> {
+        let Discovery { program, bindings, .. } = &self.discovery;
+        let mut observations = self.replayer.observe_endings(program, bindings, cases, deadline)?;
+        for observation in observations.iter_mut().flatten() {
+            project::record(&self.setup, &self.classes, &mut observation.reproducer);
+        }
+        Ok(observations)
     }
 
     fn consult_oracle(

@@ -11,7 +11,7 @@ mod setup;
 mod testfile;
 mod tracer;
 
-pub use discover::{Conventions, Discovery, Doubts, Image, Subject, discover};
+pub use discover::{Conventions, Discovery, Doubts, Image, Subject, TypeHint, discover};
 pub use environment::Environment;
 pub use front_end::JavaFrontEnd;
 pub use jdk::Jdk;

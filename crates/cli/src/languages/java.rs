@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use pathcomb_jvm::project::{self, Planned, Request};
-use pathcomb_jvm::{ArrayModel, Conventions, Environment, JavaFrontEnd, Jdk, Setup};
+use pathcomb_jvm::{ArrayModel, Conventions, Environment, JavaFrontEnd, Jdk, Setup, TypeHint};
 use pathcomb_model::{Finding, FrontEnd, Replayed};
 use pathcomb_report::printable;
 
@@ -42,12 +42,20 @@ impl Language for Java {
 
     fn units(&self, targets: &[Target], preparation: &Preparation<'_>) -> Result<Vec<Unit>, Failure> {
         let build = preparation.build;
+        let hint = |hint: &super::TypeHint| TypeHint {
+            function: hint.function.clone(),
+            parameter: hint.parameter.clone(),
+            ty: hint.ty.clone(),
+        };
         let mut setup = Setup {
             conventions: Conventions {
                 invariants: build.invariants.clone(),
                 initialisers: build.initialisers.clone(),
+                type_hints: preparation.type_hints.iter().map(hint).collect(),
             },
             compile_flags: build.passed.clone(),
+            rules: preparation.rules.clone(),
+            compares: preparation.compares,
             ..setup(&build.toolchain)?
         };
         setup.environment.settings.arrays = match build.arrays {

@@ -8,7 +8,7 @@ use crate::bytes::Put;
 use crate::{Attribute, Code, Handler, Switch};
 
 /// How much more stack than the original any probe needs.
-const PROBE_STACK: u16 = 4;
+const PROBE_STACK: u16 = 6;
 /// The size of a `goto_w`.
 const WIDE_JUMP: usize = 5;
 

@@ -2,20 +2,26 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::Kind;
 use crate::bytes::Put;
 use crate::pool::encode_text;
+use crate::{JavaType, Kind, Member};
 
 const PROBE: &str = "pathcomb/Probe";
 
 pub(super) mod op {
+    pub const AASTORE: u8 = 83;
     pub const DUP: u8 = 89;
     pub const DUP2: u8 = 92;
     pub const IFEQ: u8 = 153;
     pub const GOTO: u8 = 167;
     pub const JSR: u8 = 168;
     pub const TABLESWITCH: u8 = 170;
+    pub const IRETURN: u8 = 172;
     pub const RETURN: u8 = 177;
+    pub const INVOKEVIRTUAL: u8 = 182;
+    pub const INVOKESTATIC: u8 = 184;
+    pub const INVOKEINTERFACE: u8 = 185;
+    pub const ANEWARRAY: u8 = 189;
     pub const ATHROW: u8 = 191;
     pub const GOTO_W: u8 = 200;
     pub const JSR_W: u8 = 201;
@@ -63,13 +69,25 @@ impl Constants {
         self.refer(7, &[name])
     }
 
+    pub fn method(&mut self, method: &Member, is_of_interface: bool) -> u16 {
+        let texts = [self.text(&method.name), self.text(&method.descriptor)];
+        let parts = [self.class(&method.class), self.refer(12, &texts)];
+        self.refer(10 + u8::from(is_of_interface), &parts)
+    }
+
+    pub fn handle(&mut self, kind: u8, member: u16) -> u16 {
+        self.add(15, &[&[kind], &member.to_be_bytes()])
+    }
+
+    pub fn call_site(&mut self, bootstrap: u16, name_and_type: u16) -> u16 {
+        self.refer(18, &[bootstrap, name_and_type])
+    }
+
     fn probe(&mut self, name: &'static str, descriptor: &'static str) -> u16 {
         if let Some(&known) = self.probes.get(&(name, descriptor)) {
             return known;
         }
-        let texts = [self.text(name), self.text(descriptor)];
-        let parts = [self.class(PROBE), self.refer(12, &texts)];
-        let index = self.refer(10, &parts);
+        let index = self.method(&Member::new(PROBE, name, descriptor), false);
         self.probes.insert((name, descriptor), index);
         index
     }
@@ -94,7 +112,7 @@ impl<'c> Emitter<'c> {
         self
     }
 
-    fn op16(&mut self, opcode: u8, operand: u16) -> &mut Self {
+    pub fn op16(&mut self, opcode: u8, operand: u16) -> &mut Self {
         self.op(opcode).bytes.put16(operand);
         self
     }
@@ -143,7 +161,22 @@ impl<'c> Emitter<'c> {
 
     pub fn probe(&mut self, name: &'static str, descriptor: &'static str) -> &mut Self {
         let index = self.constants.probe(name, descriptor);
-        self.op16(184, index)
+        self.op16(op::INVOKESTATIC, index)
+    }
+
+    /// Makes an `Object[]` whose length is on the stack.
+    pub fn new_objects(&mut self) -> &mut Self {
+        let class = self.constants.class("java/lang/Object");
+        self.op16(op::ANEWARRAY, class)
+    }
+
+    /// Makes a reference of the top of the stack, which has this type.
+    pub fn boxed(&mut self, ty: &JavaType) -> &mut Self {
+        let JavaType::Primitive(primitive) = ty else { return self };
+        let (class, letter) = (primitive.box_class(), primitive.letter());
+        let index =
+            self.constants.method(&Member::new(class, "valueOf", &format!("({letter})L{class};")), false);
+        self.op16(op::INVOKESTATIC, index)
     }
 
     /// Logs the top of the stack, and pops it.

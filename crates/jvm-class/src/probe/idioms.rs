@@ -2,8 +2,12 @@
 
 use std::sync::Arc;
 
+use super::watch::follows_new;
 use crate::Instruction::{self, *};
-use crate::{Access, ClassFile, Code, Definition, Kind, Literal, Order, Test};
+use crate::{Access, ClassFile, Code, Definition, Kind, Literal, Member, Order, Test};
+
+/// How many objects the arguments of `super(…)` may make before it is no longer looked for.
+const MAX_MADE: usize = 64;
 
 /// A switch on a string, compiled to a switch on its hash and tests for equality.
 pub(crate) struct TextSwitch {
@@ -65,6 +69,46 @@ pub(crate) fn asks_for_assertions(code: &Code, index: usize) -> bool {
         Some(Get { field, .. }) => &*field.name == "$assertionsDisabled",
         Some(Invoke(_, method, _)) => &*method.name == "desiredAssertionStatus",
         _ => false,
+    }
+}
+
+/// The instructions that throw for those of a method's leading assertions that read a parameter. They state what its
+/// callers owe it, unless it does nothing else, and so makes a claim with them.
+pub(crate) fn preconditions(method: &Definition, code: &Code) -> Vec<usize> {
+    let instructions = &code.instructions;
+    let first = u16::from(!method.is_static());
+    let reads_parameter = |it: &Instruction| matches!(it, Load(_, slot) if *slot >= first);
+    let end_of_assertion = |start: usize| match instructions.get(start + 1)? {
+        If(_, end) if asks_for_assertions(code, start + 1) && *end > start + 2 => {
+            (instructions[end - 1] == Throw).then_some(*end)
+        }
+        _ => None,
+    };
+    let (mut at, mut found) = (0, Vec::new());
+    if method.member.is_constructor() {
+        // The superclass's constructor and the initialisers of fields come first.
+        let constructs = |at: &usize| instructions[*at].callee().is_some_and(Member::is_constructor);
+        let delegation =
+            (0..instructions.len()).filter(constructs).take(MAX_MADE).find(|&at| !follows_new(code, at));
+        at = delegation.map_or(0, |at| at + 1);
+        let is_own_work =
+            |it: &Instruction| reads_parameter(it) || matches!(it, If(..) | Switch(_) | Store(..));
+        while end_of_assertion(at).is_none() && instructions.get(at).is_some_and(|it| !is_own_work(it)) {
+            at += 1;
+        }
+    }
+    while let Some(end) = end_of_assertion(at) {
+        let is_message =
+            |it: &&Instruction| matches!(it, New(class) if &**class == "java/lang/AssertionError");
+        if instructions[at..end].iter().take_while(|it| !is_message(it)).any(reads_parameter) {
+            found.push(end - 1);
+        }
+        at = end;
+    }
+    if instructions.get(at) == Some(&Return(None)) && !method.member.is_constructor() {
+        Vec::new()
+    } else {
+        found
     }
 }
 

@@ -10,8 +10,11 @@ mod idioms;
 mod outline;
 mod prober;
 mod probes;
+mod references;
 mod sites;
+mod watch;
 
 pub use outline::Outline;
 pub use prober::{Followed, Prober};
 pub use sites::{Arm, Mark, Marks};
+pub use watch::{Place, Watchlist};

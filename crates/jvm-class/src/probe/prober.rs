@@ -2,16 +2,18 @@
 
 use std::sync::Arc;
 
+use pathcomb_model::SiteId;
 use rustc_hash::FxHashMap;
 
-use super::Outline;
 use super::assemble::Body;
 use super::emit::{Constants, Emitter, op};
 use super::frames::Frames;
 use super::probes::{Method, initialised};
+use super::references::with_lambdas;
 use super::sites::{Marks, Numbering, mark};
+use super::{Outline, Place, Watchlist, idioms};
 use crate::bytes::Put;
-use crate::{Access, Attribute, ClassFile, Code, Definition, Member, Signature};
+use crate::{Access, Attribute, ClassFile, Code, Definition, Instruction, Member, Signature};
 
 /// The first version whose methods have stack map frames.
 const FRAMES_SINCE: u16 = 50;
@@ -39,6 +41,10 @@ pub struct Prober {
     site_count: u32,
     /// By class.
     statics: FxHashMap<Arc<str>, Statics>,
+    watchlist: Watchlist,
+    places: Vec<Place>,
+    /// Whether methods write to the log.
+    is_logging: bool,
 }
 
 impl Prober {
@@ -48,7 +54,24 @@ impl Prober {
             outline,
             followed: Vec::new(),
             statics: FxHashMap::default(),
+            watchlist: Watchlist::default(),
+            places: Vec::new(),
+            is_logging: true,
         }
+    }
+
+    pub fn watching(self, watchlist: Watchlist) -> Prober {
+        Prober { watchlist, ..self }
+    }
+
+    /// Leaves out all that symbolic tracing needs.
+    pub fn without_log(self) -> Prober {
+        Prober { is_logging: false, ..self }
+    }
+
+    /// By their numbers in the runtime's records.
+    pub fn places(&self) -> &[Place] {
+        &self.places
     }
 
     pub fn outline(&self) -> &Outline {
@@ -78,6 +101,8 @@ impl Prober {
     /// The class with probes. A method that would grow too large only counts coverage or, failing that, stays as it
     /// is. The follower takes either for a library's. `is_project` says whether the class is the user's own.
     pub fn rewrite(&mut self, class: &ClassFile, is_project: bool) -> Vec<u8> {
+        let changed = is_project.then(|| with_lambdas(class, &self.watchlist)).flatten();
+        let class = changed.as_ref().unwrap_or(class);
         let mut constants = Constants::after(class.pool.count());
         let names =
             class.fields.iter().filter(|field| field.is_static()).map(|field| field.member.name.clone());
@@ -112,8 +137,11 @@ impl Prober {
         let (code, member) = (definition.code.as_ref()?, &definition.member);
         let signature = Signature::parse(&member.descriptor).ok()?;
         let marks = self.outline.marks.get(member).cloned().unwrap_or_else(|| Arc::new(self.unlisted(code)));
-        let mut method = Method { definition, code, marks: &marks, id: None, is_project };
-        if !method.is_initialiser() {
+        let is_watched = is_project && !self.watchlist.calls.is_empty();
+        let places = &if is_watched { self.add_places(definition, code, &marks) } else { Vec::new() };
+        let refusals = &idioms::preconditions(definition, code);
+        let mut method = Method { definition, code, marks: &marks, id: None, is_project, places, refusals };
+        if !method.is_initialiser() && self.is_logging {
             method.id = Some(self.followed.len() as u32);
             if let Some(bytes) = assemble(class, &method, &signature, constants) {
                 let (member, is_static) = (member.clone(), definition.is_static());
@@ -126,6 +154,25 @@ impl Prober {
             // Without its statements it may fit, and still keep to the budget.
             assemble(class, &Method { marks: &self.unlisted(code), ..method }, &signature, constants)
         })
+    }
+
+    fn add_places(&mut self, method: &Definition, code: &Code, marks: &Marks) -> Vec<Option<u32>> {
+        let (sites, is_own) = (&self.outline.sites, self.outline.has_class(&method.member.class));
+        let place = |index: usize| {
+            self.watchlist.has(method, code, index).then_some(())?;
+            let line = code.lines[index];
+            let is_here = |id: &SiteId| is_own && sites.get(id.index()).is_some_and(|site| site.line == line);
+            let near = marks[index]
+                .site
+                .into_iter()
+                .chain(marks[..=index].iter().rev().filter_map(|it| it.statement));
+            let site = near.chain((0..sites.len()).map(SiteId::at)).find(is_here);
+            let is_implicit = code.instructions[index..] == [Instruction::Return(None)]
+                && code.lines[..index].last().is_some_and(|&before| before != line);
+            self.places.push(Place { within: method.member.clone(), line, site, is_implicit });
+            Some(self.places.len() as u32 - 1)
+        };
+        (0..code.instructions.len()).map(place).collect()
     }
 
     fn unlisted(&mut self, code: &Code) -> Marks {

@@ -10,6 +10,7 @@ use pathcomb_model::SiteId;
 use super::assemble::{Piece, Tail};
 use super::emit::{Emitter, op};
 use super::sites::Mark;
+use super::watch::WatchedCall;
 use crate::Instruction::{self, *};
 use crate::{
     Code, Definition, Dispatch, JavaType, Kind, Literal, Member, Primitive, Signature, Test, is_platform,
@@ -32,6 +33,10 @@ pub(super) struct Method<'a> {
     pub id: Option<u32>,
     /// Whether the exceptions that it makes are deliberate, and its class's static state is reset.
     pub is_project: bool,
+    /// The number of each instruction's place, if rules watch it.
+    pub places: &'a [Option<u32>],
+    /// The instructions that throw when a precondition does not hold.
+    pub refusals: &'a [usize],
 }
 
 /// An argument that has been moved to a local variable, so that probes can see it and what lies beneath it.
@@ -69,6 +74,10 @@ impl Method<'_> {
         {
             out.op(op::DUP).int(id).int(index as u32).probe("caught", "(Ljava/lang/Object;II)V");
         }
+        let place = self.places.get(index).copied().flatten();
+        if let (Some(place), Return(_)) = (place, instruction) {
+            out.int(place).probe("returning", "(I)V");
+        }
         if let Some(site) = mark.statement {
             out.int(site.0).probe("statement", "(I)V");
         }
@@ -94,7 +103,14 @@ impl Method<'_> {
                 };
             }
             Invoke(dispatch, method, signature) => {
+                let free = self.code.max_locals.into();
+                let watched = WatchedCall { dispatch: *dispatch, callee: method, signature, free };
+                place.inspect(|&place| watched.before(out, place));
                 locals = self.call(out, index, Some((*dispatch, method)), signature);
+                if place.is_some() {
+                    watched.after(out);
+                    locals = watched.locals();
+                }
             }
             Dynamic(site) => locals = self.call(out, index, None, &site.signature),
             _ => self.plain(out, index, instruction),
@@ -121,6 +137,7 @@ impl Method<'_> {
                 return;
             }
             (NewArray(_, 1), ..) => _ = out.op(op::DUP).probe("allocating", "(I)V"),
+            (Throw, ..) if self.refusals.contains(&index) => _ = out.op(op::DUP).probe("refusing", OBJECT),
             (Return(_), ..) if self.is_initialiser() => {
                 initialised(out, self.is_project, &self.definition.member.class)
             }

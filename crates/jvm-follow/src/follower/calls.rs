@@ -5,6 +5,7 @@ use std::sync::Arc;
 use pathcomb_jvm_class::{Code, Dispatch, Dynamic, Handle, Instruction, JavaType, Kind, Literal, Member};
 use pathcomb_theory::Text;
 
+use super::looks::Roots;
 use super::{Flow, Follower, Frame, Stop};
 use crate::log::tag;
 use crate::{Call, Callback, Concrete, Contents, Ending, ObjectId, Value, models};
@@ -108,6 +109,18 @@ impl<'r> Follower<'r> {
 
     /// Follows a call until it has ended. A constructor gives its object.
     pub(super) fn call(&mut self, request: Request<'_>) -> Flow<Option<Value>> {
+        if self.glanced == self.glances.len() {
+            return self.make_call(request);
+        }
+        let (name, has_receiver) = (&request.method.name, request.has_receiver);
+        let mut roots = Roots { has_receiver, arguments: request.arguments.clone(), result: None };
+        self.glance(name, false, &roots)?;
+        roots.result = self.make_call(request)?;
+        self.glance(name, true, &roots)?;
+        Ok(roots.result)
+    }
+
+    fn make_call(&mut self, request: Request<'_>) -> Flow<Option<Value>> {
         self.log.refresh(&mut self.machine, tag::BEFORE)?;
         let receiver = request.arguments.first().filter(|_| request.has_receiver);
         let receiver = receiver.map(|receiver| receiver.object().ok_or(Stop::Thrown)).transpose()?;
@@ -284,6 +297,7 @@ impl<'r> Follower<'r> {
             if !models::is_involved(machine, call) {
                 return None;
             }
+            self.may_have_printed_inputs |= is_for_message || &*call.method.class == "java/io/PrintStream";
             let shadow = if is_for_message { None } else { models::apply(machine, call) };
             if shadow.is_none() {
                 models::give_up(machine, call, !is_for_message);

@@ -13,12 +13,12 @@ use crate::{Concrete, Value};
 const FIRST_INDEX: usize = 1 << 16;
 
 impl Follower<'_> {
-    pub(super) fn script(&mut self, script: &Script) -> Flow {
-        let mut values: Vec<Value> = Vec::with_capacity(script.statements.len());
+    /// Adds the value of each statement that ends normally.
+    pub(super) fn script(&mut self, script: &Script, values: &mut Vec<Value>) -> Flow {
         for (index, statement) in script.statements.iter().enumerate() {
             let operands =
                 statement.expression.operands().into_iter().map(|Variable(at)| values[at].clone()).collect();
-            values.push(match &statement.expression {
+            let value = match &statement.expression {
                 Expression::Apply(operation, _) => self.apply(operation, operands, FIRST_INDEX + index)?,
                 Expression::Supply(array) => {
                     let array = script.statement(*array);
@@ -34,7 +34,8 @@ impl Follower<'_> {
                     Value::NULL
                 }
                 _ => self.input(statement, operands, FIRST_INDEX + index)?,
-            });
+            };
+            values.push(value);
             for (owner, field, path) in &statement.keeps {
                 if let Some(owner) = values[owner.0].object() {
                     let unread = &mut self.machine.object_mut(owner).unread;

@@ -7,6 +7,7 @@ mod calls;
 mod inputs;
 mod instructions;
 mod jumps;
+mod looks;
 
 use std::sync::Arc;
 
@@ -14,12 +15,13 @@ use pathcomb_jvm_class::probe::{Followed, Prober};
 use pathcomb_jvm_class::{Damage, Kind, Member};
 use pathcomb_jvm_script::Script;
 use pathcomb_model::{SiteId, Trace};
+use pathcomb_term::Arena;
 use rustc_hash::FxHashMap;
 
 use self::calls::Closure;
 use crate::log::{Log, tag};
 use crate::models::language::Streams;
-use crate::{ArrayModel, Concrete, DISAGREEMENT, Machine, ObjectId, Value};
+use crate::{Aftermath, ArrayModel, Concrete, DISAGREEMENT, Glance, Machine, ObjectId, Value};
 
 /// Each followed call takes some of our own stack.
 const MAX_DEPTH: usize = 150;
@@ -86,21 +88,35 @@ struct Follower<'r> {
     /// How many of the calls under way may catch an exception and look at its message.
     message_readers: usize,
     instructions: usize,
+    glances: &'r mut [Glance],
+    /// How many of those have been passed.
+    glanced: usize,
+    /// Printed text has no terms.
+    may_have_printed_inputs: bool,
 }
 
-/// Fills in the trace's terms, steps and losses from the log of a run. `is_cut` says that the log ends before the run did.
+/// What the JVM has reported of a run, beside its outcome.
+#[derive(Clone, Debug, Default)]
+pub struct Evidence {
+    pub log: Vec<u8>,
+    /// Whether the log ends before the run did.
+    pub is_cut: bool,
+    pub glances: Vec<Glance>,
+    pub aftermath: Option<Aftermath>,
+}
+
+/// Fills in the trace's steps and losses, and the terms of what the runtime has looked at. Gives the arena of them all.
 pub fn follow(
     script: &Script,
-    log: &[u8],
-    is_cut: bool,
+    evidence: &mut Evidence,
     prober: &Prober,
     settings: Settings,
     max_steps: usize,
     trace: &mut Trace,
-) {
+) -> Arena {
     let mut follower = Follower {
         machine: Machine::new(settings, max_steps),
-        log: Log::new(log),
+        log: Log::new(&evidence.log),
         prober,
         statics: FxHashMap::default(),
         closures: Vec::new(),
@@ -109,17 +125,29 @@ pub fn follow(
         depth: 0,
         message_readers: 0,
         instructions: 0,
+        glances: &mut evidence.glances,
+        glanced: 0,
+        may_have_printed_inputs: false,
     };
-    let is_lost = match follower.script(script) {
-        Ok(()) | Err(Stop::Ended) => false,
-        Err(Stop::Thrown) => follower.log.peek().is_some_and(|next| next != tag::ESCAPED),
-        Err(Stop::Lost) => true,
+    let mut values = Vec::with_capacity(script.statements.len());
+    let mut ending = match follower.script(script, &mut values) {
+        Err(Stop::Thrown) if follower.log.peek() == Some(tag::ESCAPED) => {
+            follower.log.skip(0).map_err(Stop::from)
+        }
+        ending => ending,
     };
+    if let Some(aftermath) = &mut evidence.aftermath {
+        ending = ending.and_then(|()| follower.look_around(aftermath, &script.outlook(), &values));
+        follower.machine.recorder.is_truncated |= ending.is_err();
+    }
+    let is_lost = ending == Err(Stop::Lost) || ending == Err(Stop::Thrown) && follower.log.peek().is_some();
     if is_lost {
         follower.machine.lose(&format!("the flow of control{DISAGREEMENT}"));
     }
-    follower.machine.recorder.is_truncated |= is_cut || is_lost;
-    follower.machine.conclude(trace);
+    let steps = follower.machine.steps();
+    follower.glances[follower.glanced..].iter_mut().for_each(|glance| glance.step = steps);
+    follower.machine.recorder.is_truncated |= evidence.is_cut || is_lost;
+    follower.machine.conclude(trace)
 }
 
 impl<'r> Follower<'r> {

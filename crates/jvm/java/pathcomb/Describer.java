@@ -106,7 +106,7 @@ final class Describer {
         return true;
     }
 
-    private static long bits(Object box) {
+    static long bits(Object box) {
         if (box instanceof Boolean) {
             return (Boolean) box ? 1 : 0;
         } else if (box instanceof Character) {

@@ -44,6 +44,15 @@ final class Failures {
         return depth > 0 && depth < stack.length && stack[depth].getModuleName() == null;
     }
 
+    /** Whether it was made by the very method that a script called. */
+    static boolean isFromCallee(Throwable thrown) {
+        int frames = 0;
+        for (StackTraceElement frame : thrown.getStackTrace()) {
+            frames += frame.getModuleName() == null && !frame.getClassName().startsWith("pathcomb.") ? 1 : 0;
+        }
+        return frames == 1;
+    }
+
     private static boolean isGuard(String name) {
         for (String guard : GUARDS) {
             if (name.endsWith(guard) || name.contains(guard + "$")) {

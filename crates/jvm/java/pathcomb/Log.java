@@ -74,6 +74,17 @@ final class Log {
         return isRunner;
     }
 
+    /** How much has been written, or -1 if what happens now is not logged. */
+    static int position() {
+        return isOn && Thread.currentThread() == runner ? OUT.size : -1;
+    }
+
+    /** The number under which the log has an object, or -1. */
+    static int numberOf(Object object) {
+        Entry entry = objects != null && Thread.currentThread() == runner ? objects.get(object) : null;
+        return entry == null ? -1 : entry.number;
+    }
+
     static void enter(int method) {
         if (isOpen()) {
             OUT.writeByte(ENTER).writeInt(method);

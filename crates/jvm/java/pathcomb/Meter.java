@@ -30,13 +30,14 @@ final class Meter {
     static volatile Ending aborted;
     static int abortSite;
     static String effect;
+    /** How many points the run has covered. */
+    static int touchedCount;
 
     /** Negative between runs, which stops what is left of their threads. */
     private static volatile long budget = -1;
     private static boolean countsPauses;
     private static byte[] counts = new byte[0];
     private static int[] touched = new int[0];
-    private static int touchedCount;
     /** By a loop's site: how often it turned in the last half of the budget. */
     private static int[] lateTurns;
     private static boolean hasLateTurns;
@@ -66,6 +67,20 @@ final class Meter {
         pauses = 0;
         aborted = null;
         budget = steps;
+    }
+
+    /** Lets the runtime call the user's code after the run, with so many steps. That covers nothing. */
+    static void aside(long steps, Runnable work) {
+        long spent = cost;
+        int reached = site;
+        isCounting = false;
+        budget = cost + steps;
+        work.run();
+        cost = spent;
+        site = reached;
+        if (aborted != Ending.TIME) {
+            aborted = null;
+        }
     }
 
     static void end() {

@@ -218,6 +218,23 @@ public final class Probe {
         after(value);
     }
 
+    public static Object calling(Object receiver, Object[] arguments, String key, int place) {
+        return Watcher.calling(receiver, arguments, key, place);
+    }
+
+    public static void returning(int place) {
+        Watcher.returning(place);
+    }
+
+    public static void returned(Object result, Object token) {
+        Watcher.returned(result, token);
+    }
+
+    /** One of a method's leading assertions has failed. */
+    public static void refusing(Object error) {
+        Run.refusal = error;
+    }
+
     /** The project's code has constructed an object. */
     public static void made(Object object) {
         raising(object);

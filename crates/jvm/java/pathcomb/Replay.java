@@ -1,6 +1,5 @@
 package pathcomb;
 
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.PrintStream;
@@ -23,6 +22,7 @@ final class Replay implements Runnable {
     private static final int ANSWER = 1;
     private static final int SCRIPT = 0;
     private static final int TEST = 1;
+    private static final int LOOK = 3;
     private static final long MILLISECOND = 1_000_000;
     private static final long LOADING_MILLIS = 20_000;
     private static final int MAX_FRAMES = 64;
@@ -32,12 +32,7 @@ final class Replay implements Runnable {
     private static final long REPEAT_NANOS = 2 * MILLISECOND;
 
     private final Link link;
-    private final ByteArrayOutputStream printed = new ByteArrayOutputStream() {
-        @Override
-        public synchronized void write(byte[] bytes, int start, int length) {
-            super.write(bytes, start, Math.min(length, Math.max(0, MAX_PRINTED + 1 - count)));
-        }
-    };
+    private final Aftermath.Printed printed = new Aftermath.Printed(Aftermath.MAX_PRINTED);
     private Stage stage;
     private Globals globals;
     private Describer describer;
@@ -75,6 +70,8 @@ final class Replay implements Runnable {
                     setStreams();
                     if (kind == SCRIPT) {
                         runScript(request, answer);
+                    } else if (kind == LOOK) {
+                        runAndLook(request, answer);
                     } else if (kind == TEST) {
                         runTest(request, answer);
                     } else {
@@ -139,6 +136,29 @@ final class Replay implements Runnable {
             roots[i] = request.readInt();
         }
         String owner = request.readName();
+        int completed = execute(statements, values, answer);
+        answer.writeInt(completed);
+        answer.writeText(printed.size() > MAX_PRINTED ? "" : printed.toString(StandardCharsets.UTF_8));
+        answer.writeInt(roots.length);
+        for (int root : roots) {
+            describer.describe(values, root, answer);
+        }
+        describer.describeStatics(owner, values, answer);
+        answer.writeBoolean(stage.restoreSettings());
+        globals.restore(describer, answer);
+    }
+
+    private void runAndLook(Input request, Output answer) {
+        Statement[] statements = Script.read(request).statements;
+        Aftermath aftermath = new Aftermath(request);
+        Object[] values = new Object[statements.length];
+        int completed = execute(statements, values, answer);
+        aftermath.write(values, completed == values.length, printed, new Look(link, stage), answer.writeInt(completed));
+        answer.writeBoolean(stage.restoreSettings());
+    }
+
+    /** Writes how they ended, and gives how many ended normally. */
+    private int execute(Statement[] statements, Object[] values, Output answer) {
         int index = 0;
         try {
             for (; index < values.length; index++) {
@@ -155,14 +175,7 @@ final class Replay implements Runnable {
         } catch (Throwable thrown) {
             writeFailure(thrown, answer);
         }
-        answer.writeInt(index).writeText(printed.size() > MAX_PRINTED ? "" : printed.toString(StandardCharsets.UTF_8));
-        answer.writeInt(roots.length);
-        for (int root : roots) {
-            describer.describe(values, root, answer);
-        }
-        describer.describeStatics(owner, values, answer);
-        answer.writeBoolean(stage.restoreSettings());
-        globals.restore(describer, answer);
+        return index;
     }
 
     /** Answers with the first exception, and the lines of the assertions that failed. */

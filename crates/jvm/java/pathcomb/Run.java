@@ -19,7 +19,11 @@ final class Run {
     private static final int FIRST_INDEX = 1 << 16;
     /** The exceptions that the project's code made last. */
     private static final Throwable[] DELIBERATE = new Throwable[16];
+    /** How many steps the getters may take that show what a run has left behind. */
+    private static final long LOOKING_STEPS = 200_000;
     private static int deliberateCount;
+    /** The error of the last precondition that did not hold. */
+    static Object refusal;
 
     private final Builder builder;
     /** The names of the classes under test. */
@@ -31,6 +35,10 @@ final class Run {
     private Object callee;
     private boolean hasDigest;
     private long digest;
+    private Object[] values;
+    /** The index of the last statement that started. */
+    private int reached = -1;
+    private Output aftermath;
 
     Run(Builder builder, Set<String> subjects) {
         this.builder = builder;
@@ -55,18 +63,22 @@ final class Run {
         }
     }
 
-    void execute(Script script, boolean wantsDigest) {
-        Object[] values = new Object[script.statements.length];
+    void execute(Script script, boolean wantsDigest, Aftermath wanted, Aftermath.Printed printed, Look look) {
+        values = new Object[script.statements.length];
         Statement statement = null;
         int index = 0;
         try {
             for (; index < values.length && ending == Ending.RETURNED && Meter.aborted == null; index++) {
                 statement = script.statements[index];
-                values[index] = evaluate(statement, index, values);
+                reached = index;
+                values[index] = evaluate(statement, index);
                 if (statement.purpose == Purpose.CALL && Meter.aborted == null) {
                     results.add(values[index] == null ? "" : values[index].getClass().getName());
                 } else if (statement.purpose == Purpose.REQUIREMENT && Boolean.FALSE.equals(values[index])) {
                     ending = Ending.REJECTED;
+                }
+                if (Watcher.isUsed) {
+                    Watcher.give(values[index], results.size());
                 }
             }
         } catch (Throwable failure) {
@@ -78,6 +90,9 @@ final class Run {
         if (Symbolic.isRejected()) {
             ending = Ending.REJECTED;
         }
+        if (wanted != null && reached >= wanted.start && Meter.aborted == null) {
+            lookAround(wanted, printed, look);
+        }
         if (wantsDigest && statement != null) {
             Meter.pauses++;
             hasDigest = true;
@@ -86,12 +101,31 @@ final class Run {
         }
     }
 
-    private Object evaluate(Statement statement, int index, Object[] values) throws Throwable {
+    private void lookAround(Aftermath wanted, Aftermath.Printed printed, Look look) {
+        if (ending == Ending.RETURNED || ending == Ending.RAISED) {
+            Output whole = new Output();
+            Meter.aside(LOOKING_STEPS, () -> wanted.write(values, ending == Ending.RETURNED, printed, look, whole));
+            aftermath = whole;
+        }
+    }
+
+    /** Reports a call of the script to the watcher, as probes report those of the user's code. */
+    private Object watch(Statement statement) {
+        int first = statement.action == Action.CALL ? 1 : 0;
+        Object[] arguments = new Object[statement.operands.length - first];
+        Arrays.setAll(arguments, i -> values[statement.operands[first + i]]);
+        Object receiver = first == 0 ? null : values[statement.operands[0]];
+        String key = first == 0 ? statement.name : statement.name.substring(statement.name.indexOf(' '));
+        return Watcher.calling(receiver, arguments, key, Watcher.GENERATED);
+    }
+
+    private Object evaluate(Statement statement, int index) throws Throwable {
         callee = statement.form == Form.APPLY ? builder.member(statement) : null;
         if (statement.purpose == Purpose.REQUIREMENT) {
             Meter.isCounting = false;
         }
         boolean isCall = callee != null && !(callee instanceof Field);
+        Object watched = isCall && Watcher.isUsed ? watch(statement) : null;
         for (int i = 0; Log.isOn && isCall && i < statement.operands.length; i++) {
             Probe.before(values[statement.operands[i]]);
         }
@@ -109,6 +143,7 @@ final class Run {
                 Probe.after(values[statement.operands[i]]);
             }
         }
+        Watcher.returned(value, watched);
         return value;
     }
 
@@ -138,7 +173,8 @@ final class Run {
             ending = Ending.BLOCKED;
             effect = linkageTrouble(failure);
         } else if (failure instanceof Builder.Unbuildable || failure instanceof Symbolic.Rejected
-                || purpose == Purpose.INPUT || purpose == Purpose.REQUIREMENT) {
+                || purpose == Purpose.INPUT || purpose == Purpose.REQUIREMENT
+                || failure == refusal && Failures.isFromCallee(failure)) {
             ending = Ending.REJECTED;
         } else {
             // Whether recursion would have ended is for the replay to find out, as with a loop.
@@ -180,6 +216,8 @@ final class Run {
         Meter.report(out);
         Nearness.report(out);
         Log.report(out, hasEnded);
+        Watcher.report(out);
+        out.writeBlob(aftermath == null ? new byte[0] : aftermath.bytes, aftermath == null ? 0 : aftermath.size);
         Arrays.fill(DELIBERATE, null);
     }
 

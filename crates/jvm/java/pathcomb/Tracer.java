@@ -3,6 +3,7 @@ package pathcomb;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.PrintStream;
+import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.Locale;
@@ -22,7 +23,9 @@ final class Tracer implements Runnable {
     private final PrintStream out = System.out;
     private final Locale locale = Locale.getDefault();
     private final Output reports = new Output();
+    private final Aftermath.Printed printed = new Aftermath.Printed(Aftermath.MAX_PRINTED);
     private Builder builder;
+    private Look look;
     private Set<String> subjects;
     private volatile Run run;
     /** How many threads there were after the last run. */
@@ -36,7 +39,7 @@ final class Tracer implements Runnable {
         Tracer tracer = new Tracer(Link.open());
         Thread runner = new Thread(new ThreadGroup("runs"), tracer, "main", STACK_BYTES);
         runner.start();
-        Watchdog.watch(runner, tracer);
+        Watchdog.watch(runner, tracer, tracer.link);
     }
 
     @Override
@@ -62,12 +65,14 @@ final class Tracer implements Runnable {
         Nearness.prepare(listedSites);
         Statics.prepare(loader);
         builder = new Builder(loader);
+        look = new Look(link, loader);
         subjects = new HashSet<>(Arrays.asList(names));
         run = new Run(builder, subjects);
         reports.writeByte(HAS_REPORTS);
         Watchdog.beginBatch(LOADING_MILLIS);
         Watchdog.beginRun(LOADING_MILLIS);
         Meter.begin(Long.MAX_VALUE, true);
+        Watcher.prepare(request, loader);
         run.load(names, loader);
         // What an initialiser starts belongs to the class, and not to a run.
         threads = Thread.activeCount();
@@ -78,6 +83,7 @@ final class Tracer implements Runnable {
     private boolean runBatch(Input request) {
         boolean wantsLog = request.readBoolean();
         boolean wantsDigest = request.readBoolean();
+        boolean wantsAftermath = request.readBoolean();
         long budget = request.readLong();
         Meter.sabotage = request.readInt();
         long runMillis = request.readLong();
@@ -87,11 +93,19 @@ final class Tracer implements Runnable {
         long start = System.nanoTime();
         for (int left = request.readInt(); left > 0; left--) {
             Script script = Script.read(request);
+            Aftermath aftermath = wantsAftermath ? new Aftermath(request) : null;
+            if (wantsAftermath) {
+                printed.reset();
+                System.setOut(new PrintStream(printed, true, StandardCharsets.UTF_8));
+            }
+            if (Watcher.isUsed) {
+                Watcher.begin();
+            }
             run = new Run(builder, subjects);
             Meter.begin(budget, false);
             Log.begin(wantsLog);
             Watchdog.beginRun(runMillis);
-            run.execute(script, wantsDigest);
+            run.execute(script, wantsDigest, aftermath, printed, look);
             // A class whose initialiser was cut short can never be used again.
             boolean isFit = finish() && !Probe.hasBrokenClass;
             if (!isFit || System.nanoTime() - start > BATCH_NANOS || Watchdog.isBatchOver()) {

@@ -13,6 +13,7 @@ use super::invocation::{Input, Invocation, Taker};
 use super::library::{Library, Method};
 use super::makers::Makers;
 use super::tables::{Tables, symbol};
+use super::versions;
 
 type CallableKey = (Operation, Option<Operation>, Vec<JavaType>, Option<JavaType>, bool);
 
@@ -23,6 +24,8 @@ pub struct Catalogue<'l> {
     pub(super) stand_in_nesting: u32,
     /// Whether the callable under way takes a value whose class is our guess.
     pub(super) has_guessed: bool,
+    /// What is wrong with the first type hint that cannot be followed.
+    pub(super) wrong_hint: Option<String>,
     callables: FxHashMap<CallableKey, CallableId>,
     /// Parallel to the program's callables.
     pub(super) invocations: Vec<Invocation>,
@@ -41,6 +44,7 @@ impl<'l> Catalogue<'l> {
             tables: Tables::new(),
             stand_in_nesting: 0,
             has_guessed: false,
+            wrong_hint: None,
             callables: FxHashMap::default(),
             invocations: Vec::new(),
             waiting: VecDeque::new(),
@@ -100,8 +104,10 @@ impl<'l> Catalogue<'l> {
         };
         let parameters = inputs.iter().map(parameter).collect();
         let has_guessed = self.has_guessed;
+        let operands = inputs.iter().filter(|input| input.role == Role::Operand).map(|input| &input.ty);
+        let made = invocation.gives.iter().filter(|_| kind == CallKind::Constructor);
         let callable = Callable {
-            overload: String::new(),
+            overload: versions::list(operands.chain(made)),
             symbol: symbol(&if kind.has_receiver() {
                 operation.member.name.to_string()
             } else {

@@ -106,6 +106,17 @@ impl Class {
     /// Where the compiler kept none, each is named after its type.
     pub fn parameter_names(&self, method: &Definition) -> Vec<String> {
         let types = Signature::parse(&method.member.descriptor).map(|it| it.parameters).unwrap_or_default();
+        let mut names = Vec::<String>::new();
+        for (index, (ty, kept)) in types.iter().zip(self.kept_names(method)).enumerate() {
+            let name = kept.unwrap_or_else(|| name_after(ty));
+            names.push(if names.contains(&name) { format!("{name}{}", index + 1) } else { name });
+        }
+        names
+    }
+
+    /// The names of the parameters, as far as the compiler has kept them.
+    pub fn kept_names(&self, method: &Definition) -> Vec<Option<String>> {
+        let types = Signature::parse(&method.member.descriptor).map(|it| it.parameters).unwrap_or_default();
         let listed = method.attribute("MethodParameters").and_then(|mut table| {
             let rows = (0..table.u8().ok()?).map(|_| table.u32().ok().map(|row| (row >> 16) as u16));
             rows.collect::<Option<Vec<u16>>>().filter(|rows| rows.len() == types.len())
@@ -113,13 +124,12 @@ impl Class {
         let row = |it: &mut Reader<'_>| Ok([it.u16()?, it.u16()?, it.u16()?, it.u16()?, it.u16()?]);
         let table = method.code.as_ref().and_then(|code| code.attribute("LocalVariableTable"));
         let locals = table.and_then(|mut table| table.list(row).ok()).unwrap_or_default();
-        let (mut names, mut slot) = (Vec::<String>::new(), usize::from(!method.is_static()));
+        let (mut names, mut slot) = (Vec::new(), usize::from(!method.is_static()));
         for (index, ty) in types.iter().enumerate() {
             let local = locals.iter().find(|row| row[0] == 0 && usize::from(row[4]) == slot);
             let kept = listed.as_ref().map(|rows| rows[index]).or(local.map(|row| row[2]));
             let kept = kept.and_then(|at| self.pool.text(at).ok()).filter(|name| !name.contains('$'));
-            let name = kept.map_or_else(|| name_after(ty), |name| name.to_string());
-            names.push(if names.contains(&name) { format!("{name}{}", index + 1) } else { name });
+            names.push(kept.map(|name| name.to_string()));
             slot += ty.kind().slots();
         }
         names

@@ -2,19 +2,21 @@
 
 use pathcomb_jvm_class::Member;
 
+use super::TypeHint;
 use super::library::{Library, Method};
 
 const INVARIANTS: [&str; 5] = ["repOk", "repOK", "checkRep", "invariant", "checkInvariant"];
 const INITIALISERS: [&str; 1] = ["initSymbolic"];
 const PRECONDITION: &str = "Precondition";
 
-/// Names to accept beside the usual ones.
+/// Names to accept beside the usual ones, and types for parameters.
 #[derive(Clone, Debug, Default)]
 pub struct Conventions {
     /// Of instance methods without parameters that return false, or throw, if their object is invalid.
     pub invariants: Vec<String>,
     /// Of instance methods without parameters or a result, which are called on each new object.
     pub initialisers: Vec<String>,
+    pub type_hints: Vec<TypeHint>,
 }
 
 impl Conventions {

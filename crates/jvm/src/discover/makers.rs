@@ -1,5 +1,6 @@
 //! The ways to make an object of a type: constructors, factories, constants, builders and other classes' methods.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use pathcomb_jvm_class::{Access, Definition, Instruction, JavaType, Member};
@@ -35,8 +36,12 @@ pub struct Makers<'l> {
 }
 
 impl<'l> Makers<'l> {
-    pub fn new(library: &'l Library, conventions: &'l Conventions) -> Makers<'l> {
-        let (usages, reach) = (Usages::new(library), Reach::new(library));
+    pub fn new(
+        library: &'l Library,
+        conventions: &'l Conventions,
+        watched: &'l BTreeSet<String>,
+    ) -> Makers<'l> {
+        let (usages, reach) = (Usages::new(library, watched), Reach::new(library));
         let (direct, all, subtypes, within) = Default::default();
         Makers { library, usages, reach, conventions, direct, all, subtypes, within }
     }

@@ -3,28 +3,33 @@
 mod catalogue;
 mod class;
 mod conventions;
+mod digest;
 mod doubts;
 mod fields;
 mod flow;
 mod form;
 mod generics;
 mod height;
+mod hints;
 mod image;
 mod instantiate;
 mod invocation;
 mod library;
 mod literals;
+mod lookup;
 mod makers;
 mod offer;
 mod platform;
 mod reach;
 mod shapes;
 mod statics;
+mod subjects;
 mod subtypes;
 mod surroundings;
 mod tables;
 mod targets;
 mod usage;
+mod versions;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -37,10 +42,12 @@ use pathcomb_model::{FrontEndError, Program};
 use self::catalogue::Catalogue;
 pub use self::conventions::Conventions;
 pub use self::doubts::Doubts;
-pub(crate) use self::generics::{Generic, OBJECT, STRING, Scope, erasure};
+pub(crate) use self::generics::{Generic, OBJECT, STRING, Scope, erasure, simple_name};
+pub use self::hints::TypeHint;
 pub use self::image::Image;
 pub(crate) use self::library::{INPUT_CLASSES, Library, Memo, Method};
 use self::makers::Makers;
+pub(crate) use self::subjects::Watching;
 use self::tables::Tables;
 use crate::Setup;
 
@@ -62,6 +69,7 @@ pub struct Discovery {
     pub bindings: Bindings,
     pub outline: Outline,
     pub doubts: Doubts,
+    pub(crate) watching: Arc<Watching>,
     /// Why some methods are left out that the user could make targets, each as a phrase that names a class.
     pub troubles: Vec<String>,
     /// The classes that the signatures of members name, and that cannot be loaded.
@@ -84,7 +92,8 @@ pub fn discover(setup: &Setup, subject: &Subject) -> Result<Discovery, FrontEndE
     let library = if troubles.is_empty() { whole } else { library_of(&classes) };
 
     let outline = Outline::new(classes.clone());
-    let makers = Makers::new(&library, &setup.conventions);
+    let watching = Arc::new(Watching::new(&setup.rules, &library));
+    let makers = Makers::new(&library, &setup.conventions, &watching.named);
     let mut catalogue = Catalogue::new(&makers);
     let verdicts = catalogue.add_targets(&outline, selection.as_deref());
     if let Some(name) = selection.as_ref().filter(|_| !verdicts.has_match) {
@@ -93,18 +102,28 @@ pub fn discover(setup: &Setup, subject: &Subject) -> Result<Discovery, FrontEndE
     troubles.extend(verdicts.troubles);
     catalogue.add_predecessors();
     catalogue.fill();
+    if let Some(refusal) = catalogue.wrong_hint.take() {
+        return Err(FrontEndError::Setup(refusal));
+    } else if setup.compares {
+        catalogue.add_observers();
+    }
     let Tables { program, bindings, mut doubts, string, .. } = catalogue.finish();
     doubts.note_internals(&library, &bindings, selection.is_some());
-    let program = Program {
+    let mut program = Program {
         file: file.clone(),
         traits: crate::traits(),
         sites: outline.sites.clone(),
         routines: outline.routines.clone(),
         literals: literals::literals(&library, string),
+        subjects: watching.subjects.clone(),
+        possible_subjects: watching.possible_subjects.clone(),
         ..program
     };
+    if setup.compares {
+        versions::prepare(&mut program, &bindings, &outline, &library);
+    }
     let absent = absent(&library, &bindings);
-    Ok(Discovery { program, bindings, outline, doubts, troubles, absent })
+    Ok(Discovery { program, bindings, outline, doubts, watching, troubles, absent })
 }
 
 fn absent(library: &Library, bindings: &Bindings) -> BTreeSet<String> {

@@ -115,6 +115,7 @@ impl Catalogue<'_> {
         for (method, invocation) in self.calls_on(ty, face.as_ref()) {
             let usages = &self.makers.usages;
             let is_changer = match method.class.is_platform {
+                _ if usages.watched.contains(&*method.member.name) => true,
                 // The defaults of the JDK's interfaces only refuse.
                 true if method.class.is_interface() && method.code.is_some() => false,
                 true => CHANGERS.contains(&&*method.member.name),
@@ -138,7 +139,8 @@ impl Catalogue<'_> {
             let starts =
                 |verbs: &[&str]| verbs.iter().any(|it| changer.operation.member.name.starts_with(it));
             let is_query = starts(&["get", "is", "to", "has", "contains"]);
-            (is_query, !starts(&["add", "put", "set", "push", "insert", "append"]))
+            let is_watched = self.makers.usages.watched.contains(&*changer.operation.member.name);
+            (!is_watched, is_query, !starts(&["add", "put", "set", "push", "insert", "append"]))
         });
         for changer in changers.iter().take(breadth.changers) {
             let callable = self.callable(changer, false, distance + 1);

@@ -41,7 +41,10 @@ impl Catalogue<'_> {
             usage.expected.cast.insert(0, method.class.name.clone());
             usage.null = usage.null.max(if is_equals { Null::Allowed } else { Null::Unforeseen });
         }
-        let shape = self.shape(&input.ty, &usage, distance);
+        let shape = match self.hinted(input) {
+            Some(types) => self.any_of(types, &input.ty, distance),
+            None => self.shape(&input.ty, &usage, distance),
+        };
         let null = match usage.null {
             // Leaving the field alone is as good as null.
             _ if matches!(input.ty, JavaType::Primitive(_)) || input.is_optional && shape.is_some() => None,

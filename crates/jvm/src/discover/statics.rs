@@ -18,19 +18,22 @@ struct Footprint {
 impl Catalogue<'_> {
     pub fn add_predecessors(&mut self) {
         let calls = self.library.own.iter().flat_map(|class| self.calls_of(class));
+        let is_watched = |method: &Method| self.makers.usages.watched.contains(&*method.member.name);
         let changers: Vec<_> = calls
             .filter(|(method, call)| {
                 call.operation.action != Action::Call
-                    && self.makers.usages.changes_statics(method)
+                    && (is_watched(method) || self.makers.usages.changes_statics(method))
                     && self.makers.reach.trouble(method).is_none()
                     && self.judge(method, Some(call)).is_ok()
             })
-            .map(|(method, call)| (self.footprint(&method).changed, call))
+            .map(|(method, call)| (is_watched(&method), self.footprint(&method).changed, call))
             .collect();
         for index in (0..self.tables.program.targets.len()).filter(|_| !changers.is_empty()) {
             let invocation = &self.invocations[self.tables.program.targets[index].callable.index()];
             let read = invocation.method.as_ref().map(|it| self.footprint(it).read).unwrap_or_default();
-            for (_, call) in changers.iter().filter(|(changed, _)| !changed.is_disjoint(&read)) {
+            for (.., call) in
+                changers.iter().filter(|(is_watched, changed, _)| *is_watched || !changed.is_disjoint(&read))
+            {
                 let callable = self.callable(call, false, 1);
                 self.tables.program.targets[index].predecessors.push(callable);
             }

@@ -1,6 +1,7 @@
 //! What a method, with those that it calls, does with each of its operands.
 
 use std::cell::Cell;
+use std::collections::BTreeSet;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -127,6 +128,8 @@ impl Usage {
 
 pub struct Usages<'l> {
     library: &'l Library,
+    /// The methods that rules name. A call of one moves a monitor, whatever its code does.
+    pub watched: &'l BTreeSet<String>,
     facts: Memo<Member, Rc<[Fact]>>,
     operands: Memo<(Member, usize), Rc<Usage>>,
     fields: Memo<Member, Rc<Usage>>,
@@ -135,9 +138,9 @@ pub struct Usages<'l> {
 }
 
 impl<'l> Usages<'l> {
-    pub fn new(library: &'l Library) -> Usages<'l> {
+    pub fn new(library: &'l Library, watched: &'l BTreeSet<String>) -> Usages<'l> {
         let (facts, operands, fields, statics, depth) = Default::default();
-        Usages { library, facts, operands, fields, statics, depth }
+        Usages { library, watched, facts, operands, fields, statics, depth }
     }
 
     pub fn facts(&self, method: &Method) -> Rc<[Fact]> {
@@ -147,10 +150,11 @@ impl<'l> Usages<'l> {
     /// A receiver is operand 0.
     pub fn operand(&self, method: &Method, index: usize) -> Rc<Usage> {
         if method.class.is_platform || method.code.is_none() || self.depth.get() > MAX_DEPTH {
-            return Rc::new(by_name(&method.member, index, method.is_static()));
+            return Rc::new(self.unread(&method.member, index, method.is_static()));
         }
         self.operands.get(&(method.member.clone(), index), Rc::default, || {
-            let mut usage = Usage::default();
+            let is_changed = self.is_watched(&method.member, index, method.is_static());
+            let mut usage = Usage { is_changed, ..Usage::default() };
             self.depth.set(self.depth.get() + 1);
             for fact in self.facts(method).iter().filter(|fact| fact.root == Root::Operand(index)) {
                 usage.absorb(&self.consequence(fact), fact.relation);
@@ -163,6 +167,15 @@ impl<'l> Usages<'l> {
             }
             Rc::new(usage)
         })
+    }
+
+    fn is_watched(&self, method: &Member, index: usize, is_static: bool) -> bool {
+        index == 0 && !is_static && self.watched.contains(&*method.name)
+    }
+
+    fn unread(&self, method: &Member, index: usize, is_static: bool) -> Usage {
+        let usage = by_name(method, index, is_static);
+        Usage { is_changed: usage.is_changed || self.is_watched(method, index, is_static), ..usage }
     }
 
     /// What the field's class and the classes under test do with it.
@@ -212,7 +225,7 @@ impl<'l> Usages<'l> {
                 let is_known = !self.library.is_platform(&callee.class);
                 usage = match is_known.then(|| self.library.method(callee)).flatten() {
                     Some(method) => self.operand(&method, *index).second_hand(),
-                    None => by_name(callee, *index, is_static),
+                    None => self.unread(callee, *index, is_static),
                 };
                 usage.is_needed |= *index == 0 && !is_static;
                 // An iterator that the method has asked for is its own to advance.

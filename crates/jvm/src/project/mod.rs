@@ -17,6 +17,7 @@ use pathcomb_model::{FrontEndError, Reproducer};
 pub use self::classes::{Classes, split_class_path};
 pub use self::plan::plan;
 use self::source::Source;
+pub(crate) use self::source::source_text;
 use crate::{Setup, Subject};
 
 /// A target of the command: a source, a class file, a jar, a folder, or the name of a class or a package.

@@ -87,6 +87,11 @@ impl Source {
     }
 }
 
+/// For people to read.
+pub fn source_text(path: &Path) -> std::io::Result<String> {
+    Ok(String::from_utf8_lossy(&std::fs::read(path)?).into_owned())
+}
+
 fn package(text: &str) -> String {
     let name = words(text).take_while(|word| *word != ";").collect::<Vec<_>>();
     name.strip_prefix(&["package"]).map(|parts| parts.join("/")).unwrap_or_default()

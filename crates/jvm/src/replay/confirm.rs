@@ -12,7 +12,7 @@ use pathcomb_model::{
 use super::compiler::Compiler;
 use super::protocol::{Ending, Job, StackFrame, Stage, Thrown};
 use super::runner::Runner;
-use super::{Replayer, at_least};
+use super::{Replayer, at_least, source_line};
 use crate::{Environment, testfile};
 
 /// A call that has had this much processor time is taken not to end.
@@ -61,7 +61,8 @@ fn dies_of(signal: &str) -> String {
 }
 
 impl Replayer {
-    /// See [`FrontEnd::confirm`](pathcomb_model::FrontEnd::confirm). The reproducers lack their class path.
+    /// See [`FrontEnd::confirm`](pathcomb_model::FrontEnd::confirm). The reproducers lack their class path, and
+    /// broken rules are left to [`Replayer::confirm_breach`].
     pub fn confirm(
         &mut self,
         program: &Program,
@@ -72,11 +73,10 @@ impl Replayer {
         let mut runner = Runner::new(&self.environment, &self.library.class_path, None);
         runner.limit = ENDLESS;
         let (deadline, classes) = (at_least(deadline, LEAST_TIME), self.own_classes());
-        let source = std::fs::read(&program.file).unwrap_or_default();
-        let source = String::from_utf8_lossy(&source);
         let mut findings = vec![None; suspects.len()];
         // A hang takes long, and costs a JVM.
-        let mut order: Vec<usize> = (0..suspects.len()).collect();
+        let mut order: Vec<usize> =
+            (0..suspects.len()).filter(|&at| suspects[at].kind != FindingKind::Rule).collect();
         order.sort_by_key(|&at| suspects[at].kind == FindingKind::Hang);
         for at in order {
             let suspect = &suspects[at];
@@ -99,11 +99,7 @@ impl Replayer {
                 stack: self.frames(&program.file, &failure, suspect.line),
                 message: failure.message,
                 confirmed,
-                source: source
-                    .lines()
-                    .nth((suspect.line as usize).wrapping_sub(1))
-                    .unwrap_or_default()
-                    .to_owned(),
+                source: source_line(&program.file, suspect.line),
                 allocated: Vec::new(),
                 freed: Vec::new(),
                 reproducer: Reproducer { language: "java".into(), code, ..Reproducer::default() },

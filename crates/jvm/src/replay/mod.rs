@@ -1,5 +1,8 @@
 //! Runs cases on JVMs without probes, to confirm findings and to write tests.
 
+pub(crate) mod appearance;
+mod breach;
+mod compare;
 mod compiler;
 mod confirm;
 pub(crate) mod observe;
@@ -11,6 +14,7 @@ mod trial;
 pub(crate) mod views;
 
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -25,7 +29,7 @@ use crate::{Environment, Setup};
 /// Serves the classes of one source file.
 pub struct Replayer {
     environment: Environment,
-    library: Library,
+    pub library: Rc<Library>,
     compiler: Option<Compiler>,
     test_folder: Option<PathBuf>,
 }
@@ -40,7 +44,8 @@ impl Replayer {
     /// The top-level class comes first. No JVM starts until one is needed.
     pub fn new(setup: &Setup, class_path: Arc<ClassPath>, classes: &[Arc<ClassFile>]) -> Replayer {
         let environment = setup.environment.clone();
-        let library = Library::new(class_path, setup.image.clone(), environment.jdk.release, classes);
+        let library =
+            Rc::new(Library::new(class_path, setup.image.clone(), environment.jdk.release, classes));
         Replayer { environment, library, compiler: None, test_folder: None }
     }
 
@@ -68,6 +73,12 @@ impl Replayer {
 /// The deadline, but no sooner than `least` from now: work that is cut short loses what the search has found.
 fn at_least(deadline: Option<Instant>, least: Duration) -> Option<Instant> {
     deadline.map(|deadline| deadline.max(Instant::now() + least))
+}
+
+/// Empty if there is no such line.
+fn source_line(file: &str, line: u32) -> String {
+    let text = crate::project::source_text(file.as_ref()).unwrap_or_default();
+    text.lines().nth((line as usize).wrapping_sub(1)).unwrap_or_default().to_owned()
 }
 
 fn has_passed(deadline: Option<Instant>) -> bool {

@@ -2,8 +2,8 @@
 
 use std::time::Instant;
 
-use pathcomb_jvm_class::{Access, ClassFile, JavaType};
-use pathcomb_jvm_script::{Action, Expression, Purpose, Script, Variable};
+use pathcomb_jvm_class::{Access, ClassFile};
+use pathcomb_jvm_script::{Outlook, Purpose, Script, Variable};
 use pathcomb_model::{FrontEndError, Outcome};
 
 use super::Replayer;
@@ -49,35 +49,13 @@ struct Plan {
 
 impl Plan {
     fn new(script: Script, has_statics: &dyn Fn(&str) -> bool) -> Plan {
-        let last = script.statements.iter().rev().find_map(|statement| match statement.purpose {
-            Purpose::Call { index, .. } => Some(index),
-            _ => None,
-        });
-        let is_last = |purpose| matches!(purpose, Purpose::Call { index, .. } if Some(index) == last);
-        let start = script.statements.iter().position(|it| is_last(it.purpose)).unwrap_or(0);
-        let call = script.statements.get(start).map_or(&Expression::Null, |it| &it.expression);
+        let Outlook { start, result, roots: operands, owner } = script.outlook();
         let mut roots = Vec::new();
-        for operand in call.operands() {
-            let statement = script.statement(operand);
-            let is_value =
-                |ty: &JavaType| ty.unboxed().is_some() || ty.class_name() == Some("java/lang/String");
-            let can_change = match &statement.expression {
-                Expression::Array { .. } | Expression::Collection { .. } | Expression::Map { .. } => true,
-                Expression::Apply(..) => !statement.ty.as_ref().is_some_and(is_value),
-                _ => false,
-            };
-            if can_change && !roots.contains(&operand) && roots.len() < MAX_WATCHED {
-                roots.push(operand);
-            }
+        for (_, operand) in operands {
+            roots.extend((!roots.contains(&operand) && roots.len() < MAX_WATCHED).then_some(operand));
         }
-        let result = script.results().filter(|it| is_last(script.statement(*it).purpose)).last();
-        roots.push(result.unwrap_or(Variable(script.statements.len().saturating_sub(1))));
-        let statics = match call {
-            Expression::Apply(operation, _) if operation.action != Action::Get => {
-                Some(operation.member.class.to_string()).filter(|class| has_statics(class))
-            }
-            _ => None,
-        };
+        roots.push(result);
+        let statics = owner.filter(|class| has_statics(class));
         Plan { prefix: Script { statements: script.statements[..start].to_vec() }, script, roots, statics }
     }
 

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use pathcomb_jvm_class::{Damage, JavaType, Reader};
+use pathcomb_jvm_follow::Aftermath;
 use pathcomb_jvm_script::{Script, Variable, Writer};
 use pathcomb_model::{FindingKind, FrontEndError};
 
@@ -32,6 +33,8 @@ pub enum Job<'a> {
     Test { class: &'a str, methods: Vec<&'a str> },
     /// Lists the classes that the stage has loaded.
     Loaded,
+    /// Runs a script, and looks at what its last call has left behind.
+    Look(&'a Script),
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -100,6 +103,7 @@ pub struct Answer {
     /// Of the assertions of a test that did not hold.
     pub failed_lines: Vec<u32>,
     pub loaded: Vec<String>,
+    pub aftermath: Option<Aftermath>,
 }
 
 impl Thrown {
@@ -155,6 +159,7 @@ pub fn request(paths: &[String], stage: Stage<'_>, jobs: &[Job<'_>], limit: Dura
                 message.name(statics.unwrap_or_default());
             }
             Job::Test { class, methods } => write_names(message.byte(1).long(millis).name(class), methods),
+            Job::Look(script) => _ = message.byte(3).long(millis).script(script).outlook(&script.outlook()),
             Job::Loaded => _ = message.byte(2).long(millis),
         }
     }
@@ -181,6 +186,11 @@ impl Answer {
                 (answer.changes_settings, answer.changes) = (reader.u8()? != 0, flagged(reader, change)?);
             }
             Job::Test { .. } => answer.failed_lines = many(reader, |reader| reader.u32())?,
+            Job::Look(_) => {
+                (answer.completed, answer.aftermath) =
+                    (reader.u32()? as usize, Some(Aftermath::read(reader)?));
+                answer.changes_settings = reader.u8()? != 0;
+            }
             Job::Loaded => answer.loaded = many(reader, class_name)?,
         }
         Ok(answer)

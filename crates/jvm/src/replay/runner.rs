@@ -6,6 +6,7 @@ use pathcomb_jvm_class::{ClassPath, Reader};
 use pathcomb_jvm_script::Writer;
 use pathcomb_model::FrontEndError;
 
+use super::appearance::{Appearance, WANTS_COMPARED};
 use super::has_passed;
 use super::protocol::{self, Answer, Ending, Job, Stage, garbled};
 use super::views::Views;
@@ -13,7 +14,7 @@ use crate::{Environment, Jvm, JvmError};
 
 /// How long the JVM may be silent. Its own watchdog answers well before.
 const SILENCE: Duration = Duration::from_secs(60);
-/// The first byte of a frame that asks how to look at a class. Any other holds an answer.
+/// The first byte of a frame that asks how to look at a class.
 const WANTS_VIEWS: u8 = 0;
 
 pub struct Runner<'a> {
@@ -100,8 +101,15 @@ impl<'a> Runner<'a> {
                 }
                 Ok(frame) => {
                     let reader = &mut Reader::new(&frame);
-                    if reader.u8().map_err(garbled)? == WANTS_VIEWS {
-                        sent = jvm.send(&self.name_views(reader)?.bytes);
+                    let reply = match (reader.u8().map_err(garbled)?, self.views) {
+                        (WANTS_VIEWS, _) => Some(self.name_views(reader)?),
+                        (WANTS_COMPARED, Some(views)) => {
+                            Some(Appearance::new(views.library).answer(reader).map_err(garbled)?)
+                        }
+                        _ => None,
+                    };
+                    if let Some(reply) = reply {
+                        sent = jvm.send(&reply.bytes);
                         continue;
                     }
                     Answer::read(reader, job).map_err(garbled)?

@@ -1,9 +1,10 @@
 //! The fields and getters through which a test may look at an object without changing it.
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use pathcomb_jvm_class::{Access, Definition, Dispatch, Instruction, JavaType, Member, Test};
+use pathcomb_jvm_class::{Access, Code, Definition, Dispatch, Instruction, JavaType, Member, Test};
 
 use crate::discover::{Library, Memo, Method};
 
@@ -102,7 +103,7 @@ impl View {
 }
 
 pub struct Views<'l> {
-    library: &'l Library,
+    pub library: &'l Library,
     known: Memo<(Arc<str>, bool), Rc<[View]>>,
 }
 
@@ -115,8 +116,37 @@ impl<'l> Views<'l> {
     pub fn of(&self, class: &str, are_static: bool) -> Rc<[View]> {
         self.known.get(&(class.into(), are_static), Rc::default, || match self.library.is_platform(class) {
             true => self.of_platform(class),
-            false => self.of_user(class, are_static),
+            false => {
+                let (plain, compound): (Vec<_>, Vec<_>) =
+                    self.of_user(class, are_static).into_iter().partition(View::is_plain);
+                let compound = compound.into_iter().take(MAX_COMPOUND_VIEWS);
+                plain.into_iter().take(MAX_PLAIN_VIEWS).chain(compound).collect()
+            }
         })
+    }
+
+    /// Those by which two versions are compared, each under a label that a field and its getter share. A getter that
+    /// only reads a field is replaced by that field.
+    pub fn compared(&self, class: &str, are_static: bool) -> BTreeMap<String, Member> {
+        let library = self.library;
+        let views = match library.is_platform(class) {
+            true => self.of_platform(class).iter().filter(|_| !are_static).cloned().collect(),
+            false => self.of_user(class, are_static),
+        };
+        let (mut found, is_alone) = (BTreeMap::new(), views.len() == 1);
+        for View { member } in views {
+            let method = library.method(&member).filter(|it| !it.class.is_platform);
+            let code = method.as_ref().and_then(|it| it.code.as_ref());
+            let read = code.and_then(|code| field_read_by(code)).map(|field| library.field(field));
+            let is_computed = method.is_some() && read.is_none();
+            // Each of these would lead to another, and `toString` only repeats the rest.
+            let is_needless = member.descriptor.ends_with(&format!(")L{class};"))
+                || &*member.name == "toString" && !is_alone;
+            if !(is_computed && (are_static || is_needless)) {
+                found.entry(property(&member.name)).or_insert(read.unwrap_or(member));
+            }
+        }
+        found
     }
 
     fn of_platform(&self, class: &str) -> Rc<[View]> {
@@ -128,7 +158,7 @@ impl<'l> Views<'l> {
         views.collect()
     }
 
-    fn of_user(&self, name: &str, are_static: bool) -> Rc<[View]> {
+    fn of_user(&self, name: &str, are_static: bool) -> Vec<View> {
         let (library, mut ranked) = (self.library, Vec::new());
         let mut named: Vec<(Arc<str>, bool)> = Vec::new();
         let lineage = library.lineage(name);
@@ -161,9 +191,7 @@ impl<'l> Views<'l> {
             )));
         }
         ranked.sort_by_key(|(rank, height, _)| (*rank, *height));
-        let (plain, compound): (Vec<_>, Vec<_>) = ranked.into_iter().map(|it| it.2).partition(View::is_plain);
-        let compound = compound.into_iter().take(MAX_COMPOUND_VIEWS);
-        plain.into_iter().take(MAX_PLAIN_VIEWS).chain(compound).collect()
+        ranked.into_iter().map(|it| it.2).collect()
     }
 
     /// Lower is more telling. None if the method is no view.
@@ -173,15 +201,10 @@ impl<'l> Views<'l> {
         let after =
             |prefix| name.strip_prefix(prefix).is_some_and(|it: &str| it.starts_with(char::is_uppercase));
         let is_getter = ["get", "is", "has"].into_iter().any(after) || ["size", "length"].contains(&name);
-        let reads_field = matches!(
-            &code.instructions[..],
-            [Instruction::Load(..), Instruction::Get { .. }, Instruction::Return(_)]
-                | [Instruction::Get { .. }, Instruction::Return(_)]
-        );
         let is_copy = ["toArray", "toList"].contains(&name);
         let rank = match name {
             "hashCode" => return None,
-            _ if reads_field => 1,
+            _ if field_read_by(code).is_some() => 1,
             "toString" => 2,
             _ if is_getter => 3,
             _ if view.is_plain() || is_copy => 4,
@@ -233,4 +256,19 @@ impl<'l> Views<'l> {
             _ => false,
         })
     }
+}
+
+fn field_read_by(getter: &Code) -> Option<&Member> {
+    match &getter.instructions[..] {
+        [Instruction::Load(..), Instruction::Get { field, .. }, Instruction::Return(_)]
+        | [Instruction::Get { field, .. }, Instruction::Return(_)] => Some(field),
+        _ => None,
+    }
+}
+
+/// `balance` for `getBalance`.
+fn property(name: &str) -> String {
+    let rest = ["get", "is"].into_iter().filter_map(|prefix| name.strip_prefix(prefix));
+    let mut letters = rest.into_iter().find(|it| it.starts_with(char::is_uppercase)).unwrap_or(name).chars();
+    letters.next().into_iter().flat_map(char::to_lowercase).chain(letters).collect()
 }

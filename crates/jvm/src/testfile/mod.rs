@@ -4,7 +4,7 @@ mod body;
 mod call;
 mod checks;
 mod fixture;
-mod literal;
+pub(crate) mod literal;
 mod locals;
 mod naming;
 mod spelling;

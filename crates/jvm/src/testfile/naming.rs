@@ -93,6 +93,7 @@ fn behaviour(
         return match bug.kind {
             FindingKind::Hang => "Terminates".into(),
             FindingKind::Assertion => "KeepsItsAssertion".into(),
+            FindingKind::Rule => "KeepsTheRule".into(),
             FindingKind::Crash => "DoesNotCrash".into(),
             _ => format!("Avoids{}", upper_camel(bug.message.split(':').next().unwrap_or_default())),
         };

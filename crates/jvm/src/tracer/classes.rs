@@ -19,8 +19,8 @@ pub(super) struct Classes {
 }
 
 impl Classes {
-    pub fn new(class_path: Arc<ClassPath>, outline: Outline, release: u16) -> Classes {
-        Classes { class_path, prober: Prober::new(outline), release, rewritten: FxHashMap::default() }
+    pub fn new(class_path: Arc<ClassPath>, prober: Prober, release: u16) -> Classes {
+        Classes { class_path, prober, release, rewritten: FxHashMap::default() }
     }
 
     pub fn prober(&self) -> &Prober {

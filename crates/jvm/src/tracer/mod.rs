@@ -1,21 +1,27 @@
 //! Runs cases on a JVM whose classes have probes.
 
 mod classes;
+mod events;
 mod report;
 
+use std::rc::Rc;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use pathcomb_jvm_class::probe::Outline;
+use pathcomb_jvm_class::probe::{Outline, Prober};
 use pathcomb_jvm_class::{ClassPath, Damage, Reader};
-use pathcomb_jvm_follow::follow;
+use pathcomb_jvm_follow::{Glance, follow};
 use pathcomb_jvm_script::{Bindings, Script, Writer};
 use pathcomb_model::{Case, FrontEndError, Limit, Outcome, Point, Program, SiteId, Trace, Traits, Watch};
+use pathcomb_rules::Rules;
 use pathcomb_sandbox::Effect;
-use pathcomb_term::Domain;
+use pathcomb_term::{Arena, Domain};
 
 use self::classes::Classes;
+pub(crate) use self::events::Occurrence;
 use self::report::Report;
+use crate::discover::{Library, Watching};
+use crate::replay::appearance::{Appearance, WANTS_COMPARED};
 use crate::{Environment, Jvm, JvmError};
 
 /// How long one run may take, apart from loading and initialising classes.
@@ -25,12 +31,31 @@ const SILENCE: Duration = Duration::from_secs(30);
 /// How long after the deadline the JVM may take to say that it has stopped.
 const GRACE: Duration = Duration::from_millis(400);
 
-/// The first byte of a frame from the JVM that asks for a class. Any other holds reports.
+/// How many steps a run may take that only records calls.
+const RECORDING_BUDGET: u64 = 50_000_000;
+
+/// The first byte of a frame from the JVM that asks for a class.
 const WANTS_CLASS: u8 = 0;
+/// That of one which asks whether the calls so far have ended the run.
+const WANTS_VERDICT: u8 = 3;
 
 /// How Java is searched.
 pub fn traits() -> Traits {
     Traits { alphabet: Domain::CodeUnit, doubts_declarations: false, pace: 8, ..Traits::default() }
+}
+
+/// What a JVM reports beside the course of its runs.
+#[derive(Clone, Default)]
+pub(crate) struct Oversight {
+    pub watching: Arc<Watching>,
+    /// Without one, runs have no endings.
+    pub library: Option<Rc<Library>>,
+}
+
+impl std::fmt::Debug for Oversight {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Oversight").field("watching", &self.watching).finish_non_exhaustive()
+    }
 }
 
 /// The classes of one source file, loaded and initialised.
@@ -38,6 +63,7 @@ pub fn traits() -> Traits {
 pub struct Tracer {
     environment: Environment,
     classes: Classes,
+    oversight: Oversight,
     /// None after a run has spoilt it.
     jvm: Option<Jvm>,
     covered_on_load: Vec<Point>,
@@ -51,8 +77,19 @@ impl Tracer {
         outline: Outline,
         deadline: Option<Instant>,
     ) -> Result<Tracer, FrontEndError> {
-        let classes = Classes::new(class_path, outline, environment.jdk.release);
-        let mut tracer = Tracer { environment, classes, jvm: None, covered_on_load: Vec::new() };
+        Tracer::start_with(environment, class_path, Prober::new(outline), Oversight::default(), deadline)
+    }
+
+    pub(crate) fn start_with(
+        environment: Environment,
+        class_path: Arc<ClassPath>,
+        prober: Prober,
+        oversight: Oversight,
+        deadline: Option<Instant>,
+    ) -> Result<Tracer, FrontEndError> {
+        let prober = prober.watching(oversight.watching.watchlist.clone());
+        let classes = Classes::new(class_path, prober, environment.jdk.release);
+        let mut tracer = Tracer { environment, classes, oversight, jvm: None, covered_on_load: Vec::new() };
         let trace = tracer.launch(deadline)?;
         let trouble = match trace.outcome {
             Outcome::Returned => {
@@ -95,13 +132,54 @@ impl Tracer {
             };
             let Some(mut report) = reports.next() else { break };
             let mut trace = report.interpret(case, script, program, bindings);
-            if watch.terms {
-                let (prober, settings) = (self.classes.prober(), self.environment.settings);
-                follow(script, &report.log, report.is_cut, prober, settings, watch.max_steps, &mut trace);
+            let (prober, settings, evidence) =
+                (self.classes.prober(), self.environment.settings, &mut report.evidence);
+            let mut arena =
+                watch.terms.then(|| follow(script, evidence, prober, settings, watch.max_steps, &mut trace));
+            if let (Some(left), Some(library)) = (&evidence.aftermath, &self.oversight.library) {
+                trace.ending = Some(Appearance::new(library).ending(left, &script.outlook()));
+            }
+            if !evidence.glances.is_empty() {
+                let occurrences = events::occurrences(&evidence.glances, self.rules(), prober);
+                events::judge(&occurrences, self.rules(), &mut trace, arena.get_or_insert_with(Arena::new));
+            }
+            if let Some(arena) = arena.filter(|_| watch.terms) {
+                trace.export(&arena);
             }
             traces.push(trace);
         }
         Ok(traces)
+    }
+
+    pub(crate) fn rules(&self) -> &Rules {
+        &self.oversight.watching.rules
+    }
+
+    /// The events of one run, for the caller to judge.
+    pub(crate) fn record(
+        &mut self,
+        script: &Script,
+        deadline: Option<Instant>,
+    ) -> Result<Vec<Occurrence>, FrontEndError> {
+        let watch = Watch { budget: RECORDING_BUDGET, ..Watch::default() };
+        let report = self.run_scripts(&[script], &watch, deadline)?.pop().unwrap_or_default();
+        Ok(events::occurrences(&report.evidence.glances, self.rules(), self.classes.prober()))
+    }
+
+    /// The answer to a frame from the JVM, unless that holds reports.
+    fn reply(&mut self, reader: &mut Reader<'_>) -> Result<Option<Writer>, FrontEndError> {
+        Ok(Some(match (reader.u8().map_err(garbled)?, &self.oversight.library) {
+            (WANTS_CLASS, _) => self.classes.serve(&reader.text().map_err(garbled)?.replace('.', "/"))?,
+            (WANTS_COMPARED, Some(library)) => Appearance::new(library).answer(reader).map_err(garbled)?,
+            (WANTS_VERDICT, _) => {
+                let glances = report::blob(reader).and_then(Glance::read_all).map_err(garbled)?;
+                let occurrences = events::occurrences(&glances, self.rules(), self.classes.prober());
+                Writer {
+                    bytes: vec![events::last(&occurrences, self.rules(), &mut Arena::new()).is_some().into()],
+                }
+            }
+            _ => return Ok(None),
+        }))
     }
 
     /// Starts a JVM, and gives the trace of the classes' initialisation.
@@ -109,6 +187,7 @@ impl Tracer {
         self.jvm = Some(Jvm::start(&self.environment, "pathcomb.Tracer")?);
         let mut message = Writer::default();
         self.classes.describe(&mut message);
+        self.oversight.watching.describe(&mut message);
         let trace = match self.exchange(&message, deadline)? {
             Ok(mut reports) => reports.pop().ok_or_else(|| garbled(Damage::new("it is empty")))?.trace,
             Err(error) => Report::of_silence(error).trace,
@@ -132,16 +211,24 @@ impl Tracer {
             return Ok(vec![Report::of_silence(JvmError::TimedOut)]);
         }
         let left = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
-        let mut message = Writer::default();
+        let (mut message, wants_ending) =
+            (Writer::default(), watch.ending && self.oversight.library.is_some());
         message
             .byte(watch.terms.into())
             .byte(watch.digest.into())
+            .byte(wants_ending.into())
             .long(watch.budget.try_into().unwrap_or(i64::MAX));
         message.int(watch.sabotage.map_or(-1, |site| site.0.cast_signed()));
         message
             .long(RUN_TIME.as_millis() as i64)
             .long(left.map_or(i32::MAX.into(), |left| left.as_millis() as i64));
-        scripts.iter().fold(message.count(scripts.len()), |message, script| message.script(script));
+        message.count(scripts.len());
+        for script in scripts {
+            message.script(script);
+            if wants_ending {
+                message.outlook(&script.outlook());
+            }
+        }
         let (answer, effect) = (self.exchange(&message, deadline)?, self.take_effect());
         let suspects = match (answer, effect) {
             (Ok(reports), None) => return Ok(reports),
@@ -174,7 +261,7 @@ impl Tracer {
         effect.or_else(|| has_written.then(|| "leaves a file behind".to_owned()))
     }
 
-    /// Sends a request, and serves classes until the reports come.
+    /// Sends a request, and answers questions until the reports come.
     fn exchange(
         &mut self,
         message: &Writer,
@@ -191,9 +278,8 @@ impl Tracer {
                 Err(error) => return Ok(Err(error)),
             };
             let mut reader = Reader::new(&frame);
-            if reader.u8().map_err(garbled)? == WANTS_CLASS {
-                let name = reader.text().map_err(garbled)?.replace('.', "/");
-                sent = jvm.send(&self.classes.serve(&name)?.bytes);
+            if let Some(reply) = self.reply(&mut reader)? {
+                sent = jvm.send(&reply.bytes);
                 continue;
             }
             let (reports, is_spoilt) =

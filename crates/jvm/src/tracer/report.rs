@@ -2,6 +2,7 @@
 
 use pathcomb_jvm_class::probe::Outline;
 use pathcomb_jvm_class::{Damage, Reader};
+use pathcomb_jvm_follow::{Aftermath, Evidence, Glance};
 use pathcomb_jvm_script::{Bindings, Expression, Script};
 use pathcomb_model::{
     Case, Cause, Comparison, Failure, FindingKind, Hit, Limit, Outcome, Point, Program, SiteId, Trace,
@@ -17,14 +18,13 @@ pub(super) struct Report {
     results: Vec<String>,
     /// For each stream in the script, how many items were read.
     reads: Vec<usize>,
-    pub log: Vec<u8>,
-    /// Whether the log ends before the run did.
-    pub is_cut: bool,
+    pub evidence: Evidence,
 }
 
 impl Report {
     pub fn of(outcome: Outcome) -> Report {
-        Report { trace: Trace { outcome, ..Trace::default() }, is_cut: true, ..Report::default() }
+        let evidence = Evidence { is_cut: true, ..Evidence::default() };
+        Report { trace: Trace { outcome, ..Trace::default() }, evidence, ..Report::default() }
     }
 
     /// For a run after which the JVM said nothing.
@@ -67,7 +67,9 @@ impl Report {
         let (has_digest, digest, cost) = (reader.u8()? != 0, reader.u64()?, reader.u64()?);
         let coverage = many(reader, |reader| Ok(Hit { point: Point(reader.u32()?), count: reader.u8()? }))?;
         let comparisons = many(reader, comparison)?;
-        let (is_cut, length) = (reader.u8()? != 0, reader.u32()? as usize);
+        let (is_cut, log) = (reader.u8()? != 0, blob(reader)?.to_vec());
+        let (glances, left) = (Glance::read_all(blob(reader)?)?, blob(reader)?);
+        let aftermath = (!left.is_empty()).then(|| Aftermath::read(&mut Reader::new(left))).transpose()?;
         let trace = Trace {
             outcome,
             coverage,
@@ -76,7 +78,7 @@ impl Report {
             digest: has_digest.then_some(digest),
             ..Trace::default()
         };
-        Ok(Report { trace, results, reads, log: reader.take(length)?.to_vec(), is_cut })
+        Ok(Report { trace, results, reads, evidence: Evidence { log, is_cut, glances, aftermath } })
     }
 
     /// Takes the trace, with what needs the program's tables.
@@ -118,6 +120,11 @@ impl Report {
         }
         trace
     }
+}
+
+pub(super) fn blob<'b>(reader: &mut Reader<'b>) -> Result<&'b [u8], Damage> {
+    let length = reader.u32()?;
+    reader.take(length as usize)
 }
 
 fn many<T>(

@@ -17,7 +17,7 @@ use pathcomb_model::FindingKind;
 use pathcomb_term::Term;
 use pathcomb_theory::word::{Relation, Sign, relate};
 
-pub(crate) use self::collections::{input_collection, input_map};
+pub(crate) use self::collections::{held, input_collection, input_map};
 use crate::{Call, Machine, Shadow, Value};
 
 const ATOMICS: &str = "java/util/concurrent/atomic/";

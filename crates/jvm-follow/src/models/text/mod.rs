@@ -24,6 +24,7 @@ mod tokens;
 
 use pathcomb_jvm_class::Primitive;
 
+pub(crate) use self::operands::sequence;
 use crate::{Call, Machine, Shadow, Value};
 
 pub(crate) fn apply(machine: &mut Machine, call: &Call) -> Option<Shadow> {

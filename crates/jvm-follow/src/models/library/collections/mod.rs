@@ -12,6 +12,7 @@ mod store;
 mod utilities;
 
 use pathcomb_model::Path;
+use pathcomb_term::Term;
 
 pub(super) use self::functions::lend;
 pub(super) use self::keys::all_equal;
@@ -40,6 +41,27 @@ fn input(machine: &mut Machine, id: ObjectId, path: Path, part: Part, entries: V
         let size = machine.input_length(path);
         Handle::new(layout, part, entries, Some(size)).attach(machine, id);
     }
+}
+
+/// What is known of a container without a step on the path.
+#[derive(Default)]
+pub(crate) struct Held {
+    /// Unless the path has fixed it.
+    pub size: Option<Term>,
+    /// Keys with their values, or items with null.
+    pub entries: Vec<(Value, Value)>,
+}
+
+/// None if there is nothing symbolic about it.
+pub(crate) fn held(machine: &Machine, id: ObjectId) -> Option<Held> {
+    let handle = machine.state::<Handle>(id)?;
+    let pair =
+        |Entry { key, value }| if handle.part == Part::Values { (value, Value::NULL) } else { (key, value) };
+    let mut entries: Vec<_> = handle.entries().into_iter().map(pair).collect();
+    if handle.is_reversed {
+        entries.reverse();
+    }
+    Some(Held { size: handle.open_size(), entries })
 }
 
 pub(super) fn apply(machine: &mut Machine, call: &Call) -> Option<Shadow> {

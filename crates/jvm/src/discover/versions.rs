@@ -1,0 +1,83 @@
+//! What a program needs to be compared with another version of itself.
+
+use pathcomb_jvm_class::JavaType;
+use pathcomb_jvm_class::probe::Outline;
+use pathcomb_jvm_script::{Bindings, TypeBinding};
+use pathcomb_model::Program;
+
+use super::catalogue::Catalogue;
+use super::digest::Digests;
+use super::generics::simple_name;
+use super::invocation::Taker;
+use super::library::{Library, Method};
+
+/// Without packages, and with its arguments.
+pub fn spelling(ty: &JavaType) -> String {
+    match ty {
+        JavaType::Class(_, arguments) if !arguments.is_empty() => {
+            format!("{}<{}>", simple_name(ty), list(arguments))
+        }
+        JavaType::Array(component) => spelling(component) + "[]",
+        _ => simple_name(ty),
+    }
+}
+
+pub fn list<'t>(types: impl IntoIterator<Item = &'t JavaType>) -> String {
+    types.into_iter().map(spelling).collect::<Vec<_>>().join(",")
+}
+
+impl Catalogue<'_> {
+    /// Lists each target among the methods of its receiver, so that it is run to reveal what another has left there.
+    pub(super) fn add_observers(&mut self) {
+        for callable in Vec::from_iter(self.tables.program.targets.iter().map(|target| target.callable)) {
+            if let Some(Taker::Receiver(ty)) =
+                self.invocations[callable.index()].inputs.first().map(|it| &it.taker)
+            {
+                let id = self.tables.object(ty);
+                let methods = &mut self.tables.program.types[id.index()].methods;
+                methods.extend((!methods.contains(&callable)).then_some(callable));
+            }
+        }
+    }
+}
+
+/// Gives the routines their digests, and all else names that another version has too.
+pub(super) fn prepare(program: &mut Program, bindings: &Bindings, outline: &Outline, library: &Library) {
+    let digests = Digests::new(library);
+    for method in library.own.iter().flat_map(Method::all_of) {
+        if let Some(id) = outline.routine(&method.member) {
+            let routine = &mut program.routines[id.index()];
+            routine.digest = Some(digests.of(&method));
+            routine.name = routine.name.split("lambda$").next().unwrap_or_default().to_owned();
+        }
+    }
+    for (ty, binding) in program.types.iter_mut().zip(&bindings.types) {
+        ty.symbol.expression += &match binding {
+            TypeBinding::Plain(JavaType::Class(_, arguments))
+            | TypeBinding::StandIn { interface: JavaType::Class(_, arguments), .. } => {
+                format!("<{}>", list(arguments))
+            }
+            TypeBinding::Array(element) | TypeBinding::Collection { element, .. } => {
+                format!("<{}>", spelling(element))
+            }
+            TypeBinding::Map { key, value, .. } => format!("<{}>", list([key, value])),
+            _ => continue,
+        };
+    }
+    // Two files of different names hold classes of different names.
+    let Some(own) = library.own.first().map(|class| simple_name(&JavaType::class(&class.name))) else {
+        return;
+    };
+    let types = program.types.iter_mut().map(|ty| &mut ty.symbol.expression);
+    let constants = program.constants.iter_mut().map(|constant| &mut constant.symbol.expression);
+    let callables = program.callables.iter_mut().flat_map(|it| [&mut it.symbol.expression, &mut it.overload]);
+    let is_between = |unit: char| !unit.is_alphanumeric() && unit != '_';
+    for name in
+        types.chain(constants).chain(callables).chain(program.routines.iter_mut().map(|it| &mut it.name))
+    {
+        let words = name.split_inclusive(is_between);
+        *name = words
+            .map(|it| if it.trim_end_matches(is_between) == own { &it[own.len()..] } else { it })
+            .collect();
+    }
+}
