@@ -3,7 +3,9 @@
 use std::io::Write;
 
 use pathcomb_model::FrontEndError;
-use pathcomb_report::printable;
+use pathcomb_report::{printable, terminal};
+
+use crate::progress;
 
 /// The exit status.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,10 +70,10 @@ impl From<pathcomb_explore::Error> for Failure {
 
 /// Writes a line of progress. A closed pipe is no reason to stop the work.
 pub fn note(line: &str) {
-    let _ = writeln!(std::io::stderr(), "{line}");
+    let _ = progress::aside(|| writeln!(std::io::stderr(), "{line}"));
 }
 
 /// Writes results.
 pub fn show(text: &str) {
-    let _ = std::io::stdout().write_all(text.as_bytes());
+    progress::aside(|| terminal::print(text));
 }

@@ -2,15 +2,18 @@
 
 use std::fmt::Write;
 
-use pathcomb_model::TreeDrawing;
+use pathcomb_model::{RunResult, TargetTree};
 
 use crate::printable;
 
-/// One graph, with a box around each named tree.
-pub fn dot<'a>(trees: impl IntoIterator<Item = (String, &'a TreeDrawing)>) -> String {
+/// Graphviz refuses a much longer string.
+const MOST_CHARACTERS: usize = 1_000;
+
+/// One graph, with a box around each tree.
+pub fn dot(result: &RunResult) -> String {
     let mut text = "digraph paths {\n  node [shape=box, fontname=monospace];\n".to_owned();
-    for (tree, (name, drawing)) in trees.into_iter().enumerate() {
-        let title = if drawing.is_cut { format!("{name} (deeper nodes left out)") } else { name };
+    for (tree, TargetTree { target, drawing }) in result.trees.iter().enumerate() {
+        let title = if drawing.is_cut { format!("{target} (deeper nodes left out)") } else { target.clone() };
         let _ = writeln!(text, "  subgraph cluster_{tree} {{\n    label={};", quoted(&title));
         for (index, node) in drawing.nodes.iter().enumerate() {
             let label =
@@ -28,7 +31,8 @@ pub fn dot<'a>(trees: impl IntoIterator<Item = (String, &'a TreeDrawing)>) -> St
 }
 
 fn quoted(text: &str) -> String {
-    format!("\"{}\"", printable(text).replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;"))
+    let text: String = text.chars().take(MOST_CHARACTERS).collect();
+    format!("\"{}\"", printable(&text).replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;"))
 }
 
 #[cfg(test)]

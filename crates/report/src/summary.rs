@@ -5,6 +5,7 @@ use std::fmt::Write;
 use pathcomb_model::{RunResult, Stop, TargetResult};
 
 use crate::printable;
+use crate::style::{BAD, GOOD, paint};
 use crate::text::count;
 
 const MOST_NAMES: usize = 8;
@@ -16,11 +17,8 @@ pub fn summary(result: &RunResult) -> String {
         0 => String::new(),
         others => format!(", and {others} that a replay did not confirm"),
     };
-    let mut text = format!(
-        "{} in {}{unconfirmed}.\n",
-        count(confirmed, "finding"),
-        count(result.targets.len(), "target")
-    );
+    let found = paint(if confirmed > 0 { BAD } else { GOOD.bold() }, count(confirmed, "finding"));
+    let mut text = format!("{found} in {}{unconfirmed}.\n", count(result.targets.len(), "target"));
     let stopped = |stop: Stop| result.targets.iter().filter(move |target| target.stop == stop);
     let (covered_only, searched): (Vec<_>, Vec<_>) =
         stopped(Stop::Exhausted).partition(|target| target.pruned > 0 && result.prune == "branch");
@@ -52,8 +50,8 @@ pub fn summary(result: &RunResult) -> String {
 
 fn exhausted(result: &RunResult, targets: &[&TargetResult]) -> String {
     let pruned = if targets.iter().any(|target| target.pruned > 0) { " or soundly pruned" } else { "" };
-    let has_findings =
-        result.findings.iter().any(|finding| targets.iter().any(|target| target.name == finding.target));
+    let mut findings = result.findings.iter().chain(&result.silenced);
+    let has_findings = findings.any(|finding| targets.iter().any(|target| target.name == finding.target));
     // A run ends at its first finding.
     let claim = if has_findings {
         "No other bug of the kinds checked is left, unless it lies behind one of these"
@@ -144,7 +142,7 @@ mod tests {
     - no model for ioctl (b.c::main)
     - a long input
 ";
-        assert_eq!(summary(&result("error")), expected);
+        assert_eq!(crate::style::plain(&summary(&result("error"))), expected);
     }
 
     #[test]

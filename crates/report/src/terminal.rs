@@ -2,23 +2,38 @@
 
 use std::fmt::Write;
 
-use pathcomb_model::{FileResult, MissReason, MissedLine, Program, RunResult, Stop};
+use pathcomb_model::{FileResult, MissedLine, Program, RunResult, Stop};
 
 pub use crate::finding::finding;
-use crate::printable;
+pub use crate::style::print;
+use crate::style::{BAD, DOUBTFUL, GOOD, STRONG, paint};
 use crate::summary::summary;
-use crate::text::ranges;
+use crate::text::{count, pad, ranges, width};
+use crate::{comparison, printable, words};
 
 /// The findings with their inputs, and what the search showed about the rest.
 pub fn check(result: &RunResult) -> String {
-    let mut text = String::new();
-    for (index, found) in result.findings.iter().enumerate() {
-        text += &finding(index + 1, found);
-        text.push('\n');
+    findings(result) + &incidents(result) + &oracles(result) + &silenced(result) + &summary(result)
+}
+
+/// The differences with their inputs, and a verdict on each function.
+pub fn diff(result: &RunResult) -> String {
+    let written = result.files.iter().filter_map(|file| {
+        Some(format!("wrote {} to {}\n", count(file.tests, "test"), printable(file.test_file.as_ref()?)))
+    });
+    let before = findings(result) + &incidents(result) + &silenced(result);
+    before + &comparison::summary(result) + &written.collect::<String>()
+}
+
+fn findings(result: &RunResult) -> String {
+    result.findings.iter().zip(1..).map(|(found, number)| finding(number, found) + "\n").collect()
+}
+
+fn silenced(result: &RunResult) -> String {
+    match result.silenced.len() {
+        0 => String::new(),
+        number => format!("{} silenced by a comment or the baseline.\n", count(number, "finding")),
     }
-    text += &incidents(result);
-    text += &oracles(result);
-    text + &summary(result)
 }
 
 /// The suspected bugs, a table of coverage, and why each missed line was missed.
@@ -26,8 +41,9 @@ pub fn cover(result: &RunResult) -> String {
     let mut text = String::new();
     for found in result.findings.iter().filter(|finding| finding.confirmed) {
         let (place, message) = (printable(&found.file), printable(&found.message));
-        let _ = writeln!(text, "{place}:{}: suspected bug: {message}", found.line);
+        let _ = writeln!(text, "{place}:{}: {} {message}", found.line, paint(BAD, "suspected bug:"));
     }
+    text += &silenced(result);
     if !text.is_empty() {
         text.push('\n');
     }
@@ -107,28 +123,29 @@ fn row(name: &str, files: &[&FileResult], written: &str) -> [String; 5] {
 }
 
 fn table(rows: &[[String; 5]]) -> String {
-    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
-    let [names, shares, branch_shares, counts] = [0, 1, 2, 3].map(width);
-    let line = |[name, lines, branches, tests, written]: &[String; 5]| {
-        format!("{name:names$}  {lines:>shares$}  {branches:>branch_shares$}  {tests:>counts$}  {written}")
-            .trim_end()
-            .to_owned()
-            + "\n"
+    let widths = [0, 1, 2, 3].map(|column| rows.iter().map(|row| width(&row[column])).max().unwrap_or(0));
+    let [names, shares, branch_shares, counts] = widths;
+    let share = |cell: &str, columns: usize| {
+        let padded = format!("{cell:>columns$}");
+        match cell {
+            _ if cell.ends_with("100%") => paint(GOOD, padded),
+            _ if cell.ends_with('%') => paint(DOUBTFUL, padded),
+            _ => padded,
+        }
     };
-    rows.iter().map(line).collect()
+    let line = |(index, [name, lines, branches, tests, written]): (usize, &[String; 5])| {
+        let (name, lines, branches) =
+            (pad(name, names), share(lines, shares), share(branches, branch_shares));
+        let line = format!("{name}  {lines}  {branches}  {tests:>counts$}  {written}").trim_end().to_owned();
+        (if index == 0 { paint(STRONG, line) } else { line }) + "\n"
+    };
+    rows.iter().enumerate().map(line).collect()
 }
 
 fn misses(missed: &[MissedLine]) -> String {
     let mut groups: Vec<(String, Vec<u32>)> = Vec::new();
     for line in missed {
-        let detail = printable(&line.detail);
-        let reason = match line.reason {
-            MissReason::Infeasible => "infeasible: no input of the declared types gets there".to_owned(),
-            MissReason::NoModel => format!("no model for {detail}"),
-            MissReason::Budget => "not reached within the budget".to_owned(),
-            MissReason::Blocked => format!("blocked: {detail}"),
-            MissReason::NotTargeted => "no target leads there".to_owned(),
-        };
+        let reason = printable(&words::miss(line));
         match groups.iter_mut().find(|(known, _)| *known == reason) {
             Some((_, lines)) => lines.push(line.line),
             None => groups.push((reason, vec![line.line])),

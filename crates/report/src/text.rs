@@ -1,17 +1,34 @@
 //! Small helpers for text that people read.
 
+use unicode_width::UnicodeWidthStr;
+
 /// The text with everything that could steer a terminal written as an escape.
 pub fn printable(text: &str) -> String {
-    let reorders = |unit: char| matches!(unit, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     let mut safe = String::with_capacity(text.len());
     for unit in text.chars() {
-        if unit.is_control() || reorders(unit) {
+        if steers(unit) {
             safe.extend(unit.escape_default());
         } else {
             safe.push(unit);
         }
     }
     safe
+}
+
+/// Whether a character moves the cursor, ends a line or reorders the text around it.
+pub(crate) fn steers(unit: char) -> bool {
+    let is_mark = matches!(unit, '\u{61c}' | '\u{200e}' | '\u{200f}');
+    unit.is_control() || is_mark || matches!(unit, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// In the columns of a terminal.
+pub(crate) fn width(text: &str) -> usize {
+    text.width()
+}
+
+/// The text with spaces after it, up to a width.
+pub(crate) fn pad(text: &str, columns: usize) -> String {
+    text.to_owned() + &" ".repeat(columns.saturating_sub(width(text)))
 }
 
 /// Such as `1 test` or `2 tests`.
