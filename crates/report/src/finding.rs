@@ -67,7 +67,7 @@ fn rule(rule: &BrokenRule) -> Vec<String> {
     lines
 }
 
-fn outcomes(Difference { old, new }: &Difference) -> Vec<String> {
+fn outcomes(Difference { old, new, .. }: &Difference) -> Vec<String> {
     let side = |(lead, text): (&str, &String)| format!("{} {}", paint(STRONG, lead), printable(text));
     [("old:", old), ("new:", new)].map(side).into()
 }
@@ -149,8 +149,11 @@ pub(crate) mod tests {
         let mut found = sample();
         found.details.rule =
             Some(BrokenRule { name: "files".into(), text: "open; read*; close".into(), calls });
-        found.details.difference =
-            Some(Difference { old: "returns 1".into(), new: "returns \u{202e}2".into() });
+        found.details.difference = Some(Difference {
+            old: "returns 1".into(),
+            new: "returns \u{202e}2".into(),
+            ..Difference::default()
+        });
         let expected = r#"1. a.c:7: out-of-bounds in main
    it goes wrong
 

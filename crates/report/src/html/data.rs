@@ -123,7 +123,7 @@ fn finding(found: &Finding, is_silenced: bool, files: &mut Files<'_>) -> Value {
         "input": finding::input(&found.reproducer).join("\n"),
         "recipe": finding::recipe(&found.reproducer).join("\n"),
         "rule": found.details.rule.as_ref().map(|rule| json!({"name": rule.name, "text": rule.text})),
-        "difference": found.details.difference,
+        "difference": found.details.difference.as_ref().map(|it| json!({"old": it.old, "new": it.new})),
         "flows": flows,
     })
 }
