@@ -1,8 +1,7 @@
 //! The traces of one case in both versions, as one.
 
 use pathcomb_model::{
-    Branch, BranchKind, Case, Cause, Failure, FindingKind, FrontEndError, Limit, Loss, Outcome, SiteId, Step,
-    Trace,
+    Branch, Case, Cause, Failure, FindingKind, FrontEndError, Limit, Loss, Outcome, SiteId, Step, Trace,
 };
 use pathcomb_term::{Arena, Term};
 use rustc_hash::FxHashSet;
@@ -117,7 +116,7 @@ impl Judge<'_> {
         new.outcome = Raised(Failure { site, exception: kind.to_string(), cause });
     }
 
-    /// Whether both left the same behind. If so, the path gains the checks that they still do for other inputs.
+    /// Whether both left the same behind. The path gains the checks that they do.
     fn check_endings(&mut self, site: SiteId, new: &mut Trace) -> bool {
         let (Some(former), Some(latter)) = (&self.old.ending, &new.ending) else {
             let is_unseen = new.outcome == Outcome::Returned;
@@ -126,25 +125,12 @@ impl Judge<'_> {
             );
             return true;
         };
-        let Some(Comparison { conditions, lengths, blind_spot, .. }) =
-            Comparison::of(self.arena, former, latter)
-        else {
-            return false;
-        };
+        let mut comparison = Comparison::of(self.arena, former, latter);
+        let branch = |(kind, condition, taken)| Step::Branch(Branch { site, kind, condition, taken });
+        new.steps.extend(comparison.decisions().into_iter().map(branch));
+        let blind_spot = comparison.blind_spot.filter(|_| comparison.is_equal);
         new.losses.extend(blind_spot.map(|operation| Loss { site, operation }));
-        let check = |condition| (BranchKind::Check(FindingKind::Difference), condition, true);
-        let mut decisions = Vec::new();
-        for (agree, bounds) in lengths {
-            decisions.push(check(agree));
-            decisions.extend(bounds.into_iter().map(|(bound, holds)| (BranchKind::Size, bound, holds)));
-        }
-        decisions.push(check(self.arena.all(&conditions)));
-        for (kind, condition, taken) in decisions {
-            if self.arena.as_const(condition).is_none() {
-                new.steps.push(Step::Branch(Branch { site, kind, condition, taken }));
-            }
-        }
-        true
+        comparison.is_equal
     }
 }
 

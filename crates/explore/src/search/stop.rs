@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use pathcomb_model::Stop;
+use pathcomb_model::{FindingKind, Stop};
 
 use super::Search;
 use super::target::TargetSearch;
@@ -65,9 +65,13 @@ impl Search<'_> {
         let has_oracle = self.space.program.targets[index].has_oracle;
         let traits = &self.space.program.traits;
         let can_prune = traits.can_prune;
+        let compares = self.space.program.old_sites.is_some();
+        let place = (0, self.space.program.targets[index].line);
+        let has_differed = compares && self.ledger.suspects.contains_key(&(place, FindingKind::Difference));
         let is_unfinished = left.unreached > 0 || has_oracle;
         let patience = match self.options.job {
             Job::Cover if target.is_exhausted && left.unreached == 0 && wants_example => patience::POLISH,
+            _ if has_differed => patience::DETAILS,
             _ if target.is_exhausted
                 && (left.unreached == 0 || has_oracle || !traits.doubts_declarations) =>
             {
@@ -77,6 +81,8 @@ impl Search<'_> {
             _ if has_oracle && has_run_out && left.unreached == 0 => patience::DETAILS,
             _ if is_unfinished && has_run_out => patience::HOPELESS,
             _ if is_unfinished => f64::INFINITY,
+            // A difference may hide wherever the solver could not look.
+            Job::Check if compares => patience::PROOF,
             Job::Check if has_tried_all => patience::FAILING,
             Job::Check if can_prune => patience::PROOF.max(4.0 * (efforts.total - efforts.stalled)),
             Job::Check => patience::BUGS.max(4.0 * (efforts.total - efforts.stalled)),
