@@ -1,7 +1,7 @@
 // The execution tree of one target. A node's rows are made when it is first unfolded.
 
 const ROWS_AT_FIRST = 40;
-const ENDS = { run: ["good", "path run"], open: ["fair", "not tried"], infeasible: ["plain", "infeasible"] };
+const ENDS = { run: ["good", "path run"], open: ["fair", "not traced"], infeasible: ["plain", "infeasible"] };
 
 function unpack({ labels, nodes }) {
   const all = nodes.map(([parent, side, label, line]) => ({ parent, side, line, label: labels[label], children: [], paths: 0 }));
@@ -23,14 +23,14 @@ function decisionsBelow(node) {
 }
 
 function branch(node, file, unfolded) {
-  const side = node.side < 2 && el(`span.side.${node.side ? "yes" : "no"}`, node.side ? "true" : "false");
+  const side = node.side < 2 && el("span.side", node.side ? "then" : "else");
   if (node.line < 0) {
     const [tone, words] = Object.hasOwn(ENDS, node.label) ? ENDS[node.label] : ["fair", node.label];
     return el("div.leaf", side, el(`span.badge.${tone}`, words));
   }
   const text = linesOf(file)[node.line - 1]?.trim();
   const origin = node.line > 0 && el("a.origin", { href: lineLink(file, node.line) }, `line ${node.line}`, text && el("code", text));
-  const heading = [side, el("code.condition", node.label), origin];
+  const heading = [side, el("code.condition", node.parent > 0 && el("span.keyword", "if "), node.label), origin];
   if (!node.children.length) return el("div.leaf", heading, el("span.faint", "left out"));
   const below = el("div.below");
   const build = () => below.firstChild || fill(below, node.shown.map((child) => branch(child, file, unfolded)));
@@ -57,7 +57,7 @@ function treeView(target) {
   const list = (title, items) => items.length > 0 && panel(title, el("ul", items.map((item) => el("li", item))));
   const bar = el(
     "div.toolbar",
-    el("span.faint.hint", "Each row is a condition on the input.", target.tree.cut && " Deeper nodes are left out."),
+    el("span.faint.hint", "The conditions on the input, in the runs that recorded them.", target.tree.cut && " Deeper nodes are left out."),
     el("button", { click: () => draw(Infinity) }, "Unfold all"),
     el("button", { click: () => draw(0) }, "Fold all"),
   );
