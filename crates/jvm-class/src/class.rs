@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use crate::bytes::Put;
+use crate::code::Allowance;
 use crate::{Code, Damage, Member, Pool, Reader};
 
 const MAGIC: u32 = 0xcafe_babe;
@@ -157,8 +158,11 @@ impl ClassFile {
             Some(mut table) => table.list(|table| Ok((table.u16()?, table.list(Reader::u16)?)))?,
             None => Vec::new(),
         };
+        let mut allowance = Allowance::default();
         for method in &mut methods {
-            let code = method.attribute("Code").map(|mut code| Code::read(&mut code, &pool, &bootstraps));
+            let code = method
+                .attribute("Code")
+                .map(|mut code| Code::read(&mut code, &pool, &bootstraps, &mut allowance));
             let in_method = |damage| Damage(format!("in the method {}, {damage}", method.member.name));
             method.code = code.transpose().map_err(in_method)?.map(Arc::new);
         }

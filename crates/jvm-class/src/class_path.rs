@@ -12,7 +12,7 @@ use zip::result::ZipError;
 use crate::{ClassError, ClassFile, Damage};
 
 /// No real class file is near this size, but an entry of a damaged jar may inflate without end.
-const MAX_BYTES: u64 = 64 << 20;
+const MAX_BYTES: u64 = 16 << 20;
 
 /// Whether the name is one of those that the JDK keeps for itself.
 pub fn is_platform(class: &str) -> bool {
@@ -109,17 +109,22 @@ impl ClassPath {
         let (file, read) = match &entry.jar {
             Some(jar) => {
                 let mut jar = jar.lock().unwrap_or_else(PoisonError::into_inner);
-                let read =
-                    jar.by_name(&name).and_then(|file| Ok(file.take(MAX_BYTES).read_to_end(&mut bytes)?));
+                let read = jar
+                    .by_name(&name)
+                    .and_then(|file| Ok(file.take(MAX_BYTES + 1).read_to_end(&mut bytes)?));
                 (format!("{}!/{name}", entry.path.display()), read)
             }
             None => {
                 let path = entry.path.join(name);
-                let read = File::open(&path).and_then(|file| file.take(MAX_BYTES).read_to_end(&mut bytes));
+                let read =
+                    File::open(&path).and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes));
                 (path.display().to_string(), read.map_err(ZipError::from))
             }
         };
         match read {
+            Ok(size) if size as u64 > MAX_BYTES => {
+                Err(failure(file, format!("it is larger than {} MiB", MAX_BYTES >> 20)))
+            }
             Ok(_) => Ok(Some((bytes, file))),
             Err(ZipError::Io(cause)) if cause.kind() == ErrorKind::NotFound => Ok(None),
             Err(ZipError::Io(cause)) => Err(failure(file, cause)),

@@ -29,11 +29,46 @@ pub struct Code {
     pub(crate) bytes: Vec<u8>,
 }
 
+/// What is left of the memory and the work, both in bytes, that the code of one class may take. A few bytes of a file
+/// can stand for a long descriptor, or for many constants.
+pub(crate) struct Allowance(usize);
+
+impl Default for Allowance {
+    fn default() -> Allowance {
+        Allowance(256 << 20)
+    }
+}
+
+impl Allowance {
+    pub fn spend(&mut self, amount: usize) -> Result<(), Damage> {
+        self.0 = self.0.checked_sub(amount).ok_or_else(|| Damage::new("the class is too complex"))?;
+        Ok(())
+    }
+}
+
+fn weight(instruction: &Instruction) -> usize {
+    const PER_LETTER: usize = size_of::<crate::JavaType>() / 4;
+    size_of::<Instruction>()
+        + match instruction {
+            Instruction::Invoke(_, member, _)
+            | Instruction::Get { field: member, .. }
+            | Instruction::Put { field: member, .. } => {
+                PER_LETTER * member.descriptor.len() + member.class.len() + member.name.len()
+            }
+            Instruction::Dynamic(site) => {
+                PER_LETTER * site.descriptor.len() + size_of_val(&site.constants[..])
+            }
+            Instruction::NewArray(ty, _) => PER_LETTER * ty.descriptor().len(),
+            _ => 0,
+        }
+}
+
 impl Code {
     pub(crate) fn read(
         reader: &mut Reader<'_>,
         pool: &Pool,
         bootstraps: &[Bootstrap],
+        allowance: &mut Allowance,
     ) -> Result<Code, Damage> {
         let (max_stack, max_locals, length) = (reader.u16()?, reader.u16()?, reader.u32()?);
         if !(1..=u16::MAX.into()).contains(&length) {
@@ -42,7 +77,9 @@ impl Code {
         let bytes = reader.take(length as usize)?;
         let (mut instructions, mut offsets, mut stream) = (Vec::new(), vec![0], Reader::new(bytes));
         while !stream.rest().is_empty() {
-            instructions.push(decode(&mut stream, pool, bootstraps)?);
+            let instruction = decode(&mut stream, pool, bootstraps)?;
+            allowance.spend(weight(&instruction))?;
+            instructions.push(instruction);
             offsets.push(stream.position());
         }
         let start_at = |offset| index_in(&offsets[..offsets.len() - 1], offset);
@@ -55,6 +92,7 @@ impl Code {
             let class = (class_index != 0).then(|| pool.class(class_index).cloned()).transpose()?;
             Ok(Handler { covers, target, class, class_index })
         })?;
+        allowance.spend(handlers.len() * instructions.len())?;
         let attributes = Attribute::read_all(reader, pool)?;
         let mut lines = vec![0; instructions.len()];
         for table in attributes.iter().filter(|attribute| &*attribute.name == "LineNumberTable") {

@@ -8,6 +8,9 @@ use pathcomb_jvm_class::{Damage, Reader};
 
 use crate::{Concrete, Contents, Machine, ObjectId};
 
+/// Only `Optional`s nest, as the items of any other new object are left for later.
+const MAX_DEPTH: usize = 200;
+
 /// The first byte of each event.
 pub(crate) mod tag {
     pub const INT: u8 = 0;
@@ -38,11 +41,13 @@ pub(crate) struct Log<'l> {
     reader: Reader<'l>,
     objects: Vec<ObjectId>,
     classes: Vec<Arc<str>>,
+    /// How many objects enclose the value that is being read.
+    depth: usize,
 }
 
 impl<'l> Log<'l> {
     pub fn new(bytes: &'l [u8]) -> Log<'l> {
-        Log { reader: Reader::new(bytes), objects: Vec::new(), classes: Vec::new() }
+        Log { reader: Reader::new(bytes), objects: Vec::new(), classes: Vec::new(), depth: 0 }
     }
 
     pub fn position(&self) -> usize {
@@ -99,7 +104,9 @@ impl<'l> Log<'l> {
                 let id = made.unwrap_or_else(|| machine.allocate(class.clone()));
                 machine.object_mut(id).class = class;
                 self.objects.push(id);
-                self.contents(machine, id)?;
+                self.depth += 1;
+                (self.depth <= MAX_DEPTH).then(|| self.contents(machine, id)).ok_or_else(damaged)??;
+                self.depth -= 1;
                 Concrete::Object(id)
             }
             _ => return Err(damaged()),

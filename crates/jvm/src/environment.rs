@@ -8,6 +8,7 @@ use std::time::Duration;
 use std::{env, fs, io};
 
 use include_dir::{Dir, File, include_dir};
+use pathcomb_jvm_class::ClassPath;
 use pathcomb_jvm_follow::Settings;
 use pathcomb_model::FrontEndError;
 use pathcomb_sandbox::{Sandbox, Scratch, run_supervised};
@@ -28,6 +29,8 @@ pub struct Environment {
     pub sandbox: Sandbox,
     pub settings: Settings,
     runtime: PathBuf,
+    /// Whether a JVM must open files whose names are not ASCII.
+    pub(crate) has_wide_names: bool,
     /// Holds the runtime where there is no cache.
     _scratch: Option<Arc<Scratch>>,
 }
@@ -55,7 +58,24 @@ impl Environment {
                 ))
             })?;
         }
-        Ok(Environment { jdk, sandbox, settings: Settings::default(), runtime, _scratch: scratch })
+        Ok(Environment {
+            jdk,
+            sandbox,
+            settings: Settings::default(),
+            has_wide_names: !runtime.as_os_str().is_ascii(),
+            runtime,
+            _scratch: scratch,
+        })
+    }
+
+    /// For JVMs that load classes with names like these.
+    pub(crate) fn fit<'n>(
+        &self,
+        class_path: &ClassPath,
+        mut names: impl Iterator<Item = &'n str>,
+    ) -> Environment {
+        let is_plain = class_path.paths().all(|path| path.as_os_str().is_ascii()) && names.all(str::is_ascii);
+        Environment { has_wide_names: self.has_wide_names || !is_plain, ..self.clone() }
     }
 
     /// The folder of the runtime's classes.
@@ -74,6 +94,7 @@ fn javac(jdk: &Jdk) -> Command {
     command.args([
         "-J-XX:TieredStopAtLevel=1",
         "-J-XX:+UseSerialGC",
+        "-J-Xmx2g",
         "-J-XX:-UsePerfData",
         "-encoding",
         "UTF-8",
@@ -81,7 +102,16 @@ fn javac(jdk: &Jdk) -> Command {
     for name in OPTION_VARIABLES {
         command.env_remove(name);
     }
+    allow_wide_names(&mut command);
     command
+}
+
+/// In the C locale, which containers have by default, a JVM cannot open a file whose name is not ASCII.
+pub(crate) fn allow_wide_names(command: &mut Command) {
+    let locale = ["LC_ALL", "LC_CTYPE", "LANG"].into_iter().filter_map(env::var_os).find(|it| !it.is_empty());
+    if locale.is_none_or(|it| it == "C" || it == "POSIX") {
+        command.env("LC_ALL", "C.UTF-8");
+    }
 }
 
 fn hash_of(value: &impl Hash) -> u64 {

@@ -12,7 +12,6 @@ use pathcomb_model::{
 
 use crate::project::{self, Classes, Planned};
 use crate::replay::Replayer;
-use crate::tracer::Oversight;
 use crate::{Discovery, Setup, Tracer, discover};
 
 #[derive(Debug)]
@@ -33,10 +32,12 @@ impl JavaFrontEnd {
         let (subject, classes) = planned.load(setup)?;
         let discovery = discover(setup, &subject)?;
         let classes = Classes::with_placeholders(classes, &discovery.absent)?;
+        let names = subject.classes.iter().flat_map(|class| class.pool.classes()).map(|name| &**name);
+        let setup = Setup { environment: setup.environment.fit(&classes.path, names), ..setup.clone() };
         Ok(JavaFrontEnd {
-            replayer: Replayer::new(setup, classes.path.clone(), &discovery.outline.classes),
+            replayer: Replayer::new(&setup, classes.path.clone(), &discovery.outline.classes),
             discovery,
-            setup: setup.clone(),
+            setup,
             tracer: None,
             deadline: None,
             classes,
@@ -61,9 +62,8 @@ impl JavaFrontEnd {
     }
 
     fn launch(&self, prober: Prober, deadline: Option<Instant>) -> Result<Tracer, FrontEndError> {
-        let (watching, library) = (self.discovery.watching.clone(), Some(self.replayer.library.clone()));
         let (environment, class_path) = (self.setup.environment.clone(), self.classes.path.clone());
-        Tracer::start_with(environment, class_path, prober, Oversight { watching, library }, deadline)
+        Tracer::start_with(environment, class_path, prober, self.discovery.watching.clone(), deadline)
     }
 }
 
@@ -79,7 +79,13 @@ impl Executor for JavaFrontEnd {
             return self.execute_all(cases, watch);
         };
         let Discovery { program, bindings, doubts, .. } = &self.discovery;
-        let mut traces = tracer.run(program, bindings, cases, watch, self.deadline)?;
+        let mut traces = tracer.run_with(
+            Some(&self.replayer.appearance),
+            (program, bindings),
+            cases,
+            watch,
+            self.deadline,
+        )?;
         cases.iter().zip(&mut traces).for_each(|(case, trace)| doubts.apply(case, trace));
         Ok(traces)
     }

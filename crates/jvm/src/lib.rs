@@ -19,4 +19,5 @@ pub use pathcomb_jvm_follow::{ArrayModel, Settings};
 pub use process::{Jvm, JvmError};
 pub use replay::replay;
 pub use setup::Setup;
+pub use testfile::literal::ascii;
 pub use tracer::{Tracer, traits};

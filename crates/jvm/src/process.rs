@@ -10,7 +10,7 @@ use pathcomb_model::FrontEndError;
 use pathcomb_sandbox::{Channel, ChannelError, Child, Effects, Limits, Policy, Scratch, interrupt};
 
 use crate::Environment;
-use crate::environment::OPTION_VARIABLES;
+use crate::environment::{OPTION_VARIABLES, allow_wide_names};
 
 const START_TIME: Duration = Duration::from_secs(60);
 /// How long to wait before looking whether the user has interrupted us.
@@ -73,6 +73,9 @@ impl Jvm {
         command.stdin(OwnedFd::from(theirs)).stdout(Stdio::null()).stderr(errors);
         for name in OPTION_VARIABLES {
             command.env_remove(name);
+        }
+        if environment.has_wide_names {
+            allow_wide_names(&mut command);
         }
         // A JVM reserves far more addresses than it uses. Its options cap the memory.
         let limits =

@@ -110,7 +110,8 @@ impl Language for Java {
 
     /// The class is named after its file.
     fn renamed(&self, text: &str, old: &str, new: &str) -> String {
-        text.replacen(&format!("class {old} {{\n"), &format!("class {new} {{\n"), 1)
+        let head = |name| pathcomb_jvm::ascii(&format!("class {name} {{\n"));
+        text.replacen(&head(old), &head(new), 1)
     }
 }
 

@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 
 use super::emit::Constants;
 use crate::bytes::Put;
+use crate::code::Allowance;
 use crate::{Code, Damage, Definition, JavaType, Kind, Reader, Signature};
 
 const ONE_ITEM: u8 = 247;
@@ -78,6 +79,7 @@ impl Frames {
             })
         };
         let (mut locals, mut next) = (frames.initial.locals.clone(), 0);
+        let mut allowance = Allowance::default();
         for _ in 0..table.u16()? {
             let (form, distance) = match table.u8()? {
                 short @ 0..64 => (SAME, short.into()),
@@ -92,6 +94,7 @@ impl Frames {
                 ..SAME => locals.truncate(locals.len().saturating_sub((SAME - form).into())),
                 _ => locals.extend((SAME..form).map(|_| ty(&mut table)).collect::<Result<Vec<_>, _>>()?),
             }
+            allowance.spend(size_of_val(&locals[..]))?;
             let offset = next + usize::from(distance);
             frames.at.insert(code.index_at(offset)?, Frame { locals: locals.clone(), stack });
             next = offset + 1;

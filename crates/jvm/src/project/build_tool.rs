@@ -15,7 +15,7 @@ use rustc_hash::FxBuildHasher;
 
 use super::{folder, gradle, maven, setup_error};
 use crate::Jdk;
-use crate::environment::cache_folder;
+use crate::environment::{allow_wide_names, cache_folder};
 
 /// A first build may have much to download.
 const BUILD_TIME: Duration = Duration::from_secs(1_800);
@@ -103,6 +103,9 @@ impl Build {
             command.args((!is_executable).then_some(&wrapper));
         }
         command.args(arguments).current_dir(&self.root).env("JAVA_HOME", &jdk.home);
+        if !self.root.as_os_str().is_ascii() {
+            allow_wide_names(&mut command);
+        }
         let root = self.root.display();
         announce(&format!(
             "running {name} in {root}, outside the sandbox, to compile and find the class path; --classpath avoids that"

@@ -35,10 +35,13 @@ pub fn is_in_test_folder(file: &Path) -> bool {
 }
 
 fn imports_test_framework(file: &Path) -> bool {
-    let bytes = std::fs::read(file).unwrap_or_default();
-    String::from_utf8_lossy(&bytes).lines().filter_map(|line| line.trim_start().strip_prefix("import ")).any(
-        |name| TEST_IMPORTS.iter().any(|package| name.trim_start_matches("static ").starts_with(package)),
-    )
+    super::source_text(file)
+        .unwrap_or_default()
+        .lines()
+        .filter_map(|line| line.trim_start().strip_prefix("import "))
+        .any(|name| {
+            TEST_IMPORTS.iter().any(|package| name.trim_start_matches("static ").starts_with(package))
+        })
 }
 
 /// In order. Links to folders are not followed, as they may form a cycle.

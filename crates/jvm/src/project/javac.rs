@@ -9,7 +9,7 @@ use pathcomb_sandbox::{Scratch, run_supervised};
 
 use super::classes::Classes;
 use super::source::Source;
-use super::{Origin, setup_error};
+use super::{Origin, encoding, folder, setup_error};
 use crate::Setup;
 
 const COMPILE_TIME: Duration = Duration::from_secs(600);
@@ -17,7 +17,10 @@ const COMPILE_TIME: Duration = Duration::from_secs(600);
 const ROUNDS: usize = 3;
 /// With more files than this, their folders are there as a whole, subtypes included.
 const FEW: usize = 8;
+/// How many sources are copied, if some have to be spelt differently for javac.
+const MAX_COPIES: usize = 20_000;
 const MAX_MESSAGE_LINES: usize = 30;
+const UNMAPPABLE: &str = "unmappable character";
 
 /// What becomes of each of some sources under one root. One that javac refuses costs only those that need it.
 pub(super) fn compile_together(
@@ -81,10 +84,49 @@ fn compile(setup: &Setup, sources: &[&Source], class_path: &[PathBuf]) -> Compil
     }
 }
 
+/// If javac stumbles over a byte order mark, it gets a copy of the tree that has none.
 fn run(setup: &Setup, files: &[PathBuf], root: &Path, class_path: &[PathBuf]) -> Compiled {
+    let encoding = files.first().and_then(|file| encoding::declared(file));
+    let message = match invoke(setup, files, root, encoding.as_deref(), class_path)? {
+        Err(message) if message.contains("illegal character") || message.contains(UNMAPPABLE) => message,
+        compiled => return Ok(compiled),
+    };
+    let (tree, mut has_mark) = (Scratch::new().map_err(setup_error)?, false);
+    let copy_of = |file: &PathBuf| {
+        let folder =
+            Path::new(".").join(file).parent().and_then(|it| it.canonicalize().ok()).unwrap_or_default();
+        tree.path()
+            .join(folder.strip_prefix(root).unwrap_or("".as_ref()))
+            .join(file.file_name().unwrap_or_default())
+    };
+    let others = folder::files(root, &|file| folder::has_extension(file, "java"));
+    for file in others.iter().take(MAX_COPIES).chain(files) {
+        has_mark |= encoding::copy_for_javac(file, &copy_of(file)).unwrap_or(false);
+    }
+    if !has_mark {
+        return Ok(Err(message));
+    }
+    let copies: Vec<PathBuf> = files.iter().map(copy_of).collect();
+    let restore = |message: String, (copy, file): (&PathBuf, PathBuf)| {
+        message.replace(&*copy.to_string_lossy(), &file.to_string_lossy())
+    };
+    let originals = copies.iter().zip(files.iter().map(|file| argument(file)));
+    let compiled = invoke(setup, &copies, tree.path(), encoding.as_deref(), class_path)?;
+    let top = tree.path().to_owned();
+    Ok(compiled.map_err(|message| originals.chain([(&top, root.to_owned())]).fold(message, restore)))
+}
+
+fn invoke(
+    setup: &Setup,
+    files: &[PathBuf],
+    root: &Path,
+    encoding: Option<&str>,
+    class_path: &[PathBuf],
+) -> Compiled {
     let folder = Scratch::new().map_err(setup_error)?;
     let mut javac = setup.environment.javac();
     javac.args(["-J-Duser.language=en", "-g", "-parameters", "-proc:none", "-nowarn", "-Xprefer:source"]);
+    javac.args(encoding.into_iter().flat_map(|name| ["-encoding", name]));
     let mut entries: Vec<&Path> =
         class_path.iter().map(PathBuf::as_path).chain([setup.environment.runtime()]).collect();
     // On the source path a module's declaration would hide the class path, where javac finds sources too.
@@ -130,6 +172,8 @@ fn refusal(source: &Source, message: &str) -> String {
     let mut lines: Vec<&str> = message.lines().take(MAX_MESSAGE_LINES).collect();
     if message.contains("does not exist") {
         lines.push("Name the jars that it needs with --classpath.");
+    } else if message.contains(UNMAPPABLE) {
+        lines.push("Name its encoding after the targets, as in `-- -encoding ISO-8859-1`.");
     }
     format!("cannot compile {}:\n{}", source.path.display(), lines.join("\n"))
 }

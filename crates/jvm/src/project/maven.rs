@@ -24,14 +24,16 @@ pub fn root_of(module: &Path) -> Option<PathBuf> {
     Some(root.to_owned())
 }
 
+pub fn uncommented(pom: &str) -> String {
+    let mut parts = pom.split("<!--");
+    let first = parts.next();
+    first.into_iter().chain(parts.filter_map(|part| Some(part.split_once("-->")?.1))).collect()
+}
+
 fn modules(folder: &Path) -> Vec<PathBuf> {
     let bytes = fs::read(folder.join("pom.xml")).unwrap_or_default();
-    let text = String::from_utf8_lossy(&bytes);
-    let mut parts = text.split("<!--");
-    let first = parts.next();
-    let uncommented = first.into_iter().chain(parts.filter_map(|part| Some(part.split_once("-->")?.1)));
-    let names =
-        uncommented.flat_map(|part| part.split("<module>").skip(1).chain(part.split("<subproject>").skip(1)));
+    let text = uncommented(&String::from_utf8_lossy(&bytes));
+    let names = text.split("<module>").skip(1).chain(text.split("<subproject>").skip(1));
     let names = names.filter_map(|part| Some(part.split_once('<')?.0.trim().trim_end_matches("/pom.xml")));
     names.filter_map(|name| folder.join(name).canonicalize().ok()).collect()
 }

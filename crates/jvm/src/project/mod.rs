@@ -2,6 +2,7 @@
 
 mod build_tool;
 mod classes;
+mod encoding;
 mod folder;
 mod gradle;
 mod javac;
@@ -15,9 +16,9 @@ use std::sync::Arc;
 use pathcomb_model::{FrontEndError, Reproducer};
 
 pub use self::classes::{Classes, split_class_path};
+pub(crate) use self::encoding::source_text;
 pub use self::plan::plan;
 use self::source::Source;
-pub(crate) use self::source::source_text;
 use crate::{Setup, Subject};
 
 /// A target of the command: a source, a class file, a jar, a folder, or the name of a class or a package.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use pathcomb_model::FrontEndError;
 
-use super::{folder, setup_error};
+use super::{folder, setup_error, source_text};
 
 /// How many files of a folder are searched for subtypes.
 const MAX_SIBLINGS: usize = 400;
@@ -20,9 +20,9 @@ pub struct Source {
 
 impl Source {
     pub fn read(path: &Path) -> Result<Source, FrontEndError> {
-        let bytes = std::fs::read(path)
+        let text = source_text(path)
             .map_err(|cause| setup_error(format!("cannot read {}: {cause}", path.display())))?;
-        Ok(Source { path: path.to_owned(), package: package(&String::from_utf8_lossy(&bytes)) })
+        Ok(Source { path: path.to_owned(), package: package(&text) })
     }
 
     pub fn file_name(&self) -> String {
@@ -49,8 +49,7 @@ impl Source {
     /// The files beside it that extend or implement a type which it names. javac would not look at them by itself, and
     /// they may be the only way to make an input.
     pub fn subtypes(&self) -> Vec<PathBuf> {
-        let text_of =
-            |path: &Path| String::from_utf8_lossy(&std::fs::read(path).unwrap_or_default()).into_owned();
+        let text_of = |path: &Path| source_text(path).unwrap_or_default();
         let text = text_of(&self.path);
         let own: Vec<&str> = words(&text).collect();
         let entries = self.folder().read_dir().into_iter().flatten().flatten();
@@ -85,11 +84,6 @@ impl Source {
         }
         found
     }
-}
-
-/// For people to read.
-pub fn source_text(path: &Path) -> std::io::Result<String> {
-    Ok(String::from_utf8_lossy(&std::fs::read(path)?).into_owned())
 }
 
 fn package(text: &str) -> String {

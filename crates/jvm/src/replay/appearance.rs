@@ -1,13 +1,16 @@
 //! How the values that a call leaves behind are shown, when two versions are compared.
 
-use pathcomb_jvm_class::{Damage, JavaType, Primitive, Reader};
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use pathcomb_jvm_class::{Damage, JavaType, Member, Primitive, Reader};
 use pathcomb_jvm_follow::{Aftermath, Concrete, Form, Namer, Sight};
 use pathcomb_jvm_script::{Outlook, Scalar, Writer};
 use pathcomb_model::{Ending, Seen, SeenText};
 
 use super::protocol::{class_name, write_names};
 use super::views::Views;
-use crate::discover::{Library, STRING};
+use crate::discover::{Library, Memo, STRING, simple_name};
 use crate::testfile::literal;
 
 /// The first byte of a frame in which the runtime's `Look` asks for the views of a class.
@@ -16,12 +19,16 @@ const PRINTED: &str = "what it prints";
 /// Their views show only a part of them.
 const PARTLY_SHOWN: [&str; 2] = ["java/util/Iterator", "java/nio/Buffer"];
 
-pub struct Appearance<'l>(Views<'l>);
+pub struct Appearance {
+    library: Rc<Library>,
+    /// By the class, and by whether they are its static ones.
+    views: Memo<(String, bool), Rc<BTreeMap<String, Member>>>,
+}
 
-impl Namer for Appearance<'_> {
+impl Namer for Appearance {
     /// The file's own class has none, as two versions in files of different names may call it differently.
     fn name(&self, class: &str) -> String {
-        let library = self.0.library;
+        let library = &self.library;
         match library.class(class) {
             Some(_) if library.own.first().is_some_and(|own| &*own.name == class) => "object".to_owned(),
             Some(known) if !known.is_local => class.rsplit(['/', '$']).next().unwrap_or(class).to_owned(),
@@ -32,13 +39,13 @@ impl Namer for Appearance<'_> {
 
     /// What the file's own objects hide is left to the comparison of their methods.
     fn is_shown(&self, class: &str) -> bool {
-        let library = self.0.library;
+        let library = &self.library;
         let lineage = library.lineage(class);
         let has_state = |is_platform| {
             let classes = lineage.iter().filter(|it| it.is_platform == is_platform);
             classes.flat_map(|it| &it.fields).any(|field| !field.is_static())
         };
-        let has_views = || !self.0.compared(class, false).is_empty();
+        let has_views = || !self.views(class, false).is_empty();
         match lineage.first() {
             None => class.is_empty(),
             Some(known) if known.is_local || PARTLY_SHOWN.iter().any(|it| library.is_subclass(class, it)) => {
@@ -50,13 +57,18 @@ impl Namer for Appearance<'_> {
     }
 }
 
-impl<'l> Appearance<'l> {
-    pub fn new(library: &'l Library) -> Appearance<'l> {
-        Appearance(Views::new(library))
+impl Appearance {
+    pub fn new(library: Rc<Library>) -> Appearance {
+        Appearance { library, views: Memo::default() }
+    }
+
+    fn views(&self, class: &str, are_static: bool) -> Rc<BTreeMap<String, Member>> {
+        let find = || Rc::new(Views::new(&self.library).compared(class, are_static));
+        self.views.get(&(class.to_owned(), are_static), Rc::default, find)
     }
 
     pub fn answer(&self, question: &mut Reader<'_>) -> Result<Writer, Damage> {
-        let views = self.0.compared(&class_name(question)?, question.u8()? != 0);
+        let views = self.views(&class_name(question)?, question.u8()? != 0);
         let names =
             views.iter().map(|(label, it)| format!("{label} {} {} {}", it.class, it.name, it.descriptor));
         let mut message = Writer::default();
@@ -140,7 +152,7 @@ impl<'l> Appearance<'l> {
             Form::Cycle(_) => "<cycle>".to_owned(),
             Form::Opaque(_) => "…".to_owned(),
             Form::Thrown(class) => {
-                format!("throws {}", crate::discover::simple_name(&JavaType::class(class)))
+                format!("throws {}", simple_name(&JavaType::class(class)))
             }
         }
     }

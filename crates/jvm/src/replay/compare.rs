@@ -5,10 +5,8 @@ use std::time::{Duration, Instant};
 use pathcomb_jvm_script::{Bindings, Script};
 use pathcomb_model::{Case, FrontEndError, Observation, Program, Reproducer};
 
-use super::appearance::Appearance;
 use super::protocol::{Answer, Ending, Job, Stage};
 use super::runner::Runner;
-use super::views::Views;
 use super::{Replayer, at_least};
 use crate::testfile;
 
@@ -25,8 +23,9 @@ impl Replayer {
         cases: &[Case],
         deadline: Option<Instant>,
     ) -> Result<Vec<Option<Observation>>, FrontEndError> {
-        let (views, classes) = (Views::new(&self.library), self.own_classes());
-        let mut runner = Runner::new(&self.environment, &self.library.class_path, Some(&views));
+        let classes = self.own_classes();
+        let mut runner = Runner::new(&self.environment, &self.library.class_path, None);
+        runner.appearance = Some(&self.appearance);
         let deadline = at_least(deadline, LEAST_TIME);
         let observe = |case: &Case| {
             let Ok(script) = Script::of(case, program, bindings) else { return Ok(None) };
@@ -46,7 +45,7 @@ impl Replayer {
     }
 
     fn observation(&self, script: &Script, answer: &Answer) -> Option<Observation> {
-        let (appearance, outlook) = (Appearance::new(&self.library), script.outlook());
+        let (appearance, outlook) = (&self.appearance, script.outlook());
         let left = answer.aftermath.as_ref()?;
         let outcome = match &answer.ending {
             Ending::Returned if script.statements.get(outlook.result.0)?.ty.is_none() => "returns".to_owned(),

@@ -170,6 +170,7 @@ pub fn replay(
         return Err(refusal("has no code to run"));
     }
     let program = testfile::Runnable::of(&finding.reproducer.code);
+    let environment = &environment.fit(class_path, [&*finding.reproducer.code].into_iter());
     let mut compiler = Compiler::start(environment, class_path)?;
     compiler.submit(&program.text);
     let compilation = compiler.collect(None)?.ok_or_else(|| refusal("was not compiled in time"))?;

@@ -21,6 +21,7 @@ use std::time::{Duration, Instant};
 use pathcomb_jvm_class::{ClassFile, ClassPath};
 use pathcomb_model::FrontEndError;
 
+use self::appearance::Appearance;
 use self::compiler::Compiler;
 pub use self::confirm::replay;
 use crate::discover::Library;
@@ -29,7 +30,8 @@ use crate::{Environment, Setup};
 /// Serves the classes of one source file.
 pub struct Replayer {
     environment: Environment,
-    pub library: Rc<Library>,
+    library: Rc<Library>,
+    pub appearance: Appearance,
     compiler: Option<Compiler>,
     test_folder: Option<PathBuf>,
 }
@@ -46,7 +48,13 @@ impl Replayer {
         let environment = setup.environment.clone();
         let library =
             Rc::new(Library::new(class_path, setup.image.clone(), environment.jdk.release, classes));
-        Replayer { environment, library, compiler: None, test_folder: None }
+        Replayer {
+            environment,
+            appearance: Appearance::new(library.clone()),
+            library,
+            compiler: None,
+            test_folder: None,
+        }
     }
 
     /// Lets javac load its own classes while the search runs, which takes it longer than compiling the tests.

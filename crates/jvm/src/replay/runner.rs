@@ -21,6 +21,8 @@ pub struct Runner<'a> {
     environment: &'a Environment,
     paths: Vec<String>,
     views: Option<&'a Views<'a>>,
+    /// Needed for [`Job::Look`].
+    pub appearance: Option<&'a Appearance>,
     jvm: Option<Jvm>,
     /// The processor time for each job.
     pub limit: Duration,
@@ -36,7 +38,14 @@ impl<'a> Runner<'a> {
         class_path: &ClassPath,
         views: Option<&'a Views<'a>>,
     ) -> Runner<'a> {
-        Runner { environment, paths: paths_of(class_path), views, jvm: None, limit: Duration::from_secs(2) }
+        Runner {
+            environment,
+            paths: paths_of(class_path),
+            views,
+            appearance: None,
+            jvm: None,
+            limit: Duration::from_secs(2),
+        }
     }
 
     /// Starts a new JVM now.
@@ -101,10 +110,10 @@ impl<'a> Runner<'a> {
                 }
                 Ok(frame) => {
                     let reader = &mut Reader::new(&frame);
-                    let reply = match (reader.u8().map_err(garbled)?, self.views) {
+                    let reply = match (reader.u8().map_err(garbled)?, self.appearance) {
                         (WANTS_VIEWS, _) => Some(self.name_views(reader)?),
-                        (WANTS_COMPARED, Some(views)) => {
-                            Some(Appearance::new(views.library).answer(reader).map_err(garbled)?)
+                        (WANTS_COMPARED, Some(appearance)) => {
+                            Some(appearance.answer(reader).map_err(garbled)?)
                         }
                         _ => None,
                     };

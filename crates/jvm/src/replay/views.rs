@@ -103,7 +103,7 @@ impl View {
 }
 
 pub struct Views<'l> {
-    pub library: &'l Library,
+    library: &'l Library,
     known: Memo<(Arc<str>, bool), Rc<[View]>>,
 }
 

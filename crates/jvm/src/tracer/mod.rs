@@ -4,7 +4,6 @@ mod classes;
 mod events;
 mod report;
 
-use std::rc::Rc;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -20,7 +19,7 @@ use pathcomb_term::{Arena, Domain};
 use self::classes::Classes;
 pub(crate) use self::events::Occurrence;
 use self::report::Report;
-use crate::discover::{Library, Watching};
+use crate::discover::Watching;
 use crate::replay::appearance::{Appearance, WANTS_COMPARED};
 use crate::{Environment, Jvm, JvmError};
 
@@ -44,26 +43,12 @@ pub fn traits() -> Traits {
     Traits { alphabet: Domain::CodeUnit, doubts_declarations: false, pace: 8, ..Traits::default() }
 }
 
-/// What a JVM reports beside the course of its runs.
-#[derive(Clone, Default)]
-pub(crate) struct Oversight {
-    pub watching: Arc<Watching>,
-    /// Without one, runs have no endings.
-    pub library: Option<Rc<Library>>,
-}
-
-impl std::fmt::Debug for Oversight {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.debug_struct("Oversight").field("watching", &self.watching).finish_non_exhaustive()
-    }
-}
-
 /// The classes of one source file, loaded and initialised.
 #[derive(Debug)]
 pub struct Tracer {
     environment: Environment,
     classes: Classes,
-    oversight: Oversight,
+    watching: Arc<Watching>,
     /// None after a run has spoilt it.
     jvm: Option<Jvm>,
     covered_on_load: Vec<Point>,
@@ -77,19 +62,19 @@ impl Tracer {
         outline: Outline,
         deadline: Option<Instant>,
     ) -> Result<Tracer, FrontEndError> {
-        Tracer::start_with(environment, class_path, Prober::new(outline), Oversight::default(), deadline)
+        Tracer::start_with(environment, class_path, Prober::new(outline), Arc::default(), deadline)
     }
 
     pub(crate) fn start_with(
         environment: Environment,
         class_path: Arc<ClassPath>,
         prober: Prober,
-        oversight: Oversight,
+        watching: Arc<Watching>,
         deadline: Option<Instant>,
     ) -> Result<Tracer, FrontEndError> {
-        let prober = prober.watching(oversight.watching.watchlist.clone());
+        let prober = prober.watching(watching.watchlist.clone());
         let classes = Classes::new(class_path, prober, environment.jdk.release);
-        let mut tracer = Tracer { environment, classes, oversight, jvm: None, covered_on_load: Vec::new() };
+        let mut tracer = Tracer { environment, classes, watching, jvm: None, covered_on_load: Vec::new() };
         let trace = tracer.launch(deadline)?;
         let trouble = match trace.outcome {
             Outcome::Returned => {
@@ -121,9 +106,22 @@ impl Tracer {
         watch: &Watch,
         deadline: Option<Instant>,
     ) -> Result<Vec<Trace>, FrontEndError> {
+        self.run_with(None, (program, bindings), cases, watch, deadline)
+    }
+
+    /// Only with an appearance can runs have endings.
+    pub(crate) fn run_with(
+        &mut self,
+        appearance: Option<&Appearance>,
+        (program, bindings): (&Program, &Bindings),
+        cases: &[Case],
+        watch: &Watch,
+        deadline: Option<Instant>,
+    ) -> Result<Vec<Trace>, FrontEndError> {
+        let appearance = appearance.filter(|_| watch.ending);
         let scripts: Vec<_> = cases.iter().map(|case| Script::of(case, program, bindings).ok()).collect();
         let buildable: Vec<&Script> = scripts.iter().flatten().collect();
-        let mut reports = self.run_scripts(&buildable, watch, deadline)?.into_iter();
+        let mut reports = self.run_scripts(&buildable, watch, appearance, deadline)?.into_iter();
         let mut traces = Vec::with_capacity(cases.len());
         for (case, script) in cases.iter().zip(&scripts) {
             let Some(script) = script else {
@@ -136,8 +134,8 @@ impl Tracer {
                 (self.classes.prober(), self.environment.settings, &mut report.evidence);
             let mut arena =
                 watch.terms.then(|| follow(script, evidence, prober, settings, watch.max_steps, &mut trace));
-            if let (Some(left), Some(library)) = (&evidence.aftermath, &self.oversight.library) {
-                trace.ending = Some(Appearance::new(library).ending(left, &script.outlook()));
+            if let (Some(left), Some(appearance)) = (&evidence.aftermath, appearance) {
+                trace.ending = Some(appearance.ending(left, &script.outlook()));
             }
             if !evidence.glances.is_empty() {
                 let occurrences = events::occurrences(&evidence.glances, self.rules(), prober);
@@ -151,8 +149,19 @@ impl Tracer {
         Ok(traces)
     }
 
+    /// What the numbers in a log mean.
+    pub fn prober(&self) -> &Prober {
+        self.classes.prober()
+    }
+
+    /// The log of one run, which is not followed.
+    pub fn log_of(&mut self, script: &Script) -> Result<Vec<u8>, FrontEndError> {
+        let reports = self.run_scripts(&[script], &Watch { terms: true, ..Watch::default() }, None, None)?;
+        Ok(reports.into_iter().flat_map(|report| report.evidence.log).collect())
+    }
+
     pub(crate) fn rules(&self) -> &Rules {
-        &self.oversight.watching.rules
+        &self.watching.rules
     }
 
     /// The events of one run, for the caller to judge.
@@ -162,15 +171,19 @@ impl Tracer {
         deadline: Option<Instant>,
     ) -> Result<Vec<Occurrence>, FrontEndError> {
         let watch = Watch { budget: RECORDING_BUDGET, ..Watch::default() };
-        let report = self.run_scripts(&[script], &watch, deadline)?.pop().unwrap_or_default();
+        let report = self.run_scripts(&[script], &watch, None, deadline)?.pop().unwrap_or_default();
         Ok(events::occurrences(&report.evidence.glances, self.rules(), self.classes.prober()))
     }
 
     /// The answer to a frame from the JVM, unless that holds reports.
-    fn reply(&mut self, reader: &mut Reader<'_>) -> Result<Option<Writer>, FrontEndError> {
-        Ok(Some(match (reader.u8().map_err(garbled)?, &self.oversight.library) {
+    fn reply(
+        &mut self,
+        reader: &mut Reader<'_>,
+        appearance: Option<&Appearance>,
+    ) -> Result<Option<Writer>, FrontEndError> {
+        Ok(Some(match (reader.u8().map_err(garbled)?, appearance) {
             (WANTS_CLASS, _) => self.classes.serve(&reader.text().map_err(garbled)?.replace('.', "/"))?,
-            (WANTS_COMPARED, Some(library)) => Appearance::new(library).answer(reader).map_err(garbled)?,
+            (WANTS_COMPARED, Some(appearance)) => appearance.answer(reader).map_err(garbled)?,
             (WANTS_VERDICT, _) => {
                 let glances = report::blob(reader).and_then(Glance::read_all).map_err(garbled)?;
                 let occurrences = events::occurrences(&glances, self.rules(), self.classes.prober());
@@ -187,8 +200,8 @@ impl Tracer {
         self.jvm = Some(Jvm::start(&self.environment, "pathcomb.Tracer")?);
         let mut message = Writer::default();
         self.classes.describe(&mut message);
-        self.oversight.watching.describe(&mut message);
-        let trace = match self.exchange(&message, deadline)? {
+        self.watching.describe(&mut message);
+        let trace = match self.exchange(&message, None, deadline)? {
             Ok(mut reports) => reports.pop().ok_or_else(|| garbled(Damage::new("it is empty")))?.trace,
             Err(error) => Report::of_silence(error).trace,
         };
@@ -201,6 +214,7 @@ impl Tracer {
         &mut self,
         scripts: &[&Script],
         watch: &Watch,
+        appearance: Option<&Appearance>,
         deadline: Option<Instant>,
     ) -> Result<Vec<Report>, FrontEndError> {
         if scripts.is_empty() {
@@ -211,12 +225,11 @@ impl Tracer {
             return Ok(vec![Report::of_silence(JvmError::TimedOut)]);
         }
         let left = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
-        let (mut message, wants_ending) =
-            (Writer::default(), watch.ending && self.oversight.library.is_some());
+        let mut message = Writer::default();
         message
             .byte(watch.terms.into())
             .byte(watch.digest.into())
-            .byte(wants_ending.into())
+            .byte(appearance.is_some().into())
             .long(watch.budget.try_into().unwrap_or(i64::MAX));
         message.int(watch.sabotage.map_or(-1, |site| site.0.cast_signed()));
         message
@@ -225,11 +238,11 @@ impl Tracer {
         message.count(scripts.len());
         for script in scripts {
             message.script(script);
-            if wants_ending {
+            if appearance.is_some() {
                 message.outlook(&script.outlook());
             }
         }
-        let (answer, effect) = (self.exchange(&message, deadline)?, self.take_effect());
+        let (answer, effect) = (self.exchange(&message, appearance, deadline)?, self.take_effect());
         let suspects = match (answer, effect) {
             (Ok(reports), None) => return Ok(reports),
             (Err(JvmError::TimedOut), _) => return Ok(vec![Report::of_silence(JvmError::TimedOut)]),
@@ -244,7 +257,7 @@ impl Tracer {
         // Neither the sandbox nor a dead JVM says which run was to blame.
         let mut reports = Vec::new();
         for script in &scripts[..suspects] {
-            reports.extend(self.run_scripts(&[script], watch, deadline)?);
+            reports.extend(self.run_scripts(&[script], watch, appearance, deadline)?);
             if self.jvm.is_none() {
                 break;
             }
@@ -265,6 +278,7 @@ impl Tracer {
     fn exchange(
         &mut self,
         message: &Writer,
+        appearance: Option<&Appearance>,
         deadline: Option<Instant>,
     ) -> Result<Result<Vec<Report>, JvmError>, FrontEndError> {
         let Some(mut jvm) = self.jvm.take() else { return Ok(Err(JvmError::TimedOut)) };
@@ -278,7 +292,7 @@ impl Tracer {
                 Err(error) => return Ok(Err(error)),
             };
             let mut reader = Reader::new(&frame);
-            if let Some(reply) = self.reply(&mut reader)? {
+            if let Some(reply) = self.reply(&mut reader, appearance)? {
                 sent = jvm.send(&reply.bytes);
                 continue;
             }

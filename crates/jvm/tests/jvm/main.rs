@@ -1,5 +1,6 @@
 //! Tests that need a JDK. `PATHCOMB_TEST_JDKS` names homes, joined by `:`. The default is the JDK on the path.
 
+mod damage;
 mod discovery;
 mod follower;
 mod inputs;
