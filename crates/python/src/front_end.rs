@@ -37,7 +37,8 @@ impl PythonFrontEnd {
     ) -> Result<PythonFrontEnd, FrontEndError> {
         let Loaded { facts, outline, mut worker } = Worker::load(&environment, &module, &options, deadline)?;
         let program = discover::program(&facts, outline, selection)?;
-        let mut replayer = Replayer::new(environment.clone(), module.clone());
+        let mut replayer =
+            Replayer::new(environment.clone(), module.clone()).with_rules(options.rules.clone());
         if !program.targets.is_empty() {
             replayer.warm_up();
         }

@@ -14,4 +14,4 @@ mod worker;
 pub use environment::{Environment, Process};
 pub use front_end::PythonFrontEnd;
 pub use interpreter::{Interpreter, Version};
-pub use options::Options;
+pub use options::{Options, TypeHint};

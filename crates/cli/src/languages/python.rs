@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use pathcomb_model::{Finding, Replayed};
 use pathcomb_python::locate::{self, Module};
 use pathcomb_python::replay::replay_finding;
-use pathcomb_python::{Environment, Interpreter, Options, PythonFrontEnd};
+use pathcomb_python::{Environment, Interpreter, Options, PythonFrontEnd, TypeHint};
 use pathcomb_sandbox::bundled;
 
 use super::{Comment, Examination, Language, Loader, Preparation, Target, Unit};
@@ -44,7 +44,11 @@ impl Language for Python {
     fn units(&self, targets: &[Target], preparation: &Preparation<'_>) -> Result<Vec<Unit>, Failure> {
         let near = targets.iter().map(|target| &*target.place).find(|path| path.exists());
         let environment = environment(&preparation.build.toolchain, near.unwrap_or(Path::new(".")))?;
-        let options = Options { compares: preparation.compares };
+        let type_hints = (preparation.type_hints.iter().cloned())
+            .map(|super::TypeHint { function, parameter, ty }| TypeHint { function, parameter, ty })
+            .collect();
+        let options =
+            Options { compares: preparation.compares, rules: preparation.rules.clone(), type_hints };
         let mut units: Vec<Unit> = Vec::new();
         for target in targets {
             let (files, is_implied) = files(target, &environment)?;

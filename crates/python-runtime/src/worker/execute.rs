@@ -8,6 +8,7 @@ use super::calls::Caller;
 use super::digest::{Digester, hash_of};
 use super::ending::Endings;
 use super::inputs::Inputs;
+use super::monitoring;
 use super::outcome::Judge;
 use super::scouts::Scouts;
 use super::tables::Tables;
@@ -69,11 +70,13 @@ impl<'py> Executor<'py> {
         if watch.ending {
             self.endings.prepare()?;
         }
+        monitoring::begin_run(py);
         run::begin(py, watch);
         let mut inputs = Inputs::new(&self.tables, &self.caller, &mut self.scouts);
         let mut calls = Calls { tables: &self.tables, caller: &self.caller, watch, seen: &mut seen };
         let reads_output = watch.digest || watch.ending;
         let ending = case.calls.iter().enumerate().try_for_each(|(index, call)| {
+            monitoring::begin_call(py, index);
             let is_last = index + 1 == case.calls.len();
             calls.make(&mut inputs, call, is_last, (is_last && reads_output).then_some(&self.take_output))
         });
@@ -83,6 +86,7 @@ impl<'py> Executor<'py> {
         // Freeing what a run has piled up takes time too, and the trace is no longer there to be saved.
         super::allow(super::RUN_TIME);
         let mut trace = run::stop(py);
+        trace.monitoring = monitoring::record(py);
         trace.ending = left.and_then(Result::ok);
         run::conclude(py, &mut trace);
         drop(inputs);

@@ -137,6 +137,7 @@ impl<'a, 'py> Inputs<'a, 'py> {
 
     /// Lets aliases refer to the object.
     pub fn register(&mut self, path: Path, object: &Obj<'py>) -> PyResult<()> {
+        super::monitoring::give(object);
         self.built.push((path, object.clone()));
         let mut waiting = self.links.extract_if(.., |(target, ..)| *target == path);
         waiting.try_for_each(|(_, owner, name)| owner.setattr(name, object))

@@ -149,10 +149,20 @@ impl<'py> Look<'py> {
     }
 
     fn object(&mut self, value: &Obj<'py>, items: Option<Seen>) -> PyResult<Option<Seen>> {
-        if !self.is_deep {
-            return Ok(None);
-        }
         let py = self.cx.py;
+        if !self.is_deep {
+            // Called as a method, it keeps the term of its result.
+            let length = meter::aside(py, || value.call_method0("__len__"))?;
+            let Some(Seen::Int(_, length_term)) = self.scalar(&length) else { return Ok(None) };
+            let (ty, length) = (type_name(value), length.extract()?);
+            return Ok(Some(Seen::Items(SeenItems {
+                ty,
+                is_ordered: true,
+                length,
+                length_term,
+                items: Vec::new(),
+            })));
+        }
         let fields =
             py.import("_pathcomb.visible")?.call_method1("fields", (value, wrap_pyfunction!(aside, py)?))?;
         let Some((fields, has_secrets)) = fields.extract::<Option<(Vec<(String, Obj<'py>)>, bool)>>()? else {

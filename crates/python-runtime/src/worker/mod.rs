@@ -7,6 +7,7 @@ mod execute;
 mod inputs;
 mod last_words;
 mod look;
+mod monitoring;
 mod outcome;
 mod runner;
 mod scouts;
@@ -19,12 +20,13 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use pathcomb_model::{Limit, Outcome, Program, wire};
+use pathcomb_model::{Limit, Outcome, Program, SiteId, wire};
 use pathcomb_python_wire::{BOARD_FD, Board, CHANNEL_FD, Moment, Phase, Reply};
 use pathcomb_sandbox::Channel;
 use pyo3::exceptions::PyOSError;
 use pyo3::prelude::*;
 
+use crate::cx::Cx;
 use crate::meter;
 use crate::object::Obj;
 use runner::Runner;
@@ -37,6 +39,11 @@ const LAZY_IMPORT_TIME: Duration = Duration::from_secs(15);
 static BOARD: OnceLock<Board> = OnceLock::new();
 
 pub fn initialise(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    monitoring::initialise(module)?;
+    module.add_function(wrap_pyfunction!(look::aside, module)?)?;
+    module.add_function(wrap_pyfunction!(uncounted, module)?)?;
+    module.add_function(wrap_pyfunction!(callee, module)?)?;
+    module.add_function(wrap_pyfunction!(truth, module)?)?;
     module.add_function(wrap_pyfunction!(serve, module)?)?;
     module.add_function(wrap_pyfunction!(take_coverage, module)?)?;
     module.add_function(wrap_pyfunction!(block, module)?)?;
@@ -90,6 +97,28 @@ fn fault(cause: impl ToString) -> PyErr {
 #[pyfunction]
 fn take_coverage(py: Python<'_>) -> Vec<u32> {
     meter::take_coverage(py).into_iter().map(|hit| hit.point.0).collect()
+}
+
+/// Calls a function that a test will not call, such as a condition from a docstring.
+#[pyfunction]
+fn uncounted<'py>(function: &Obj<'py>) -> PyResult<Option<Obj<'py>>> {
+    let (py, mut result) = (function.py(), None);
+    let site = meter::current_site(py);
+    meter::uncounted(py, || function.call0().map(|value| result = Some(value)))?;
+    meter::visit(py, site);
+    Ok(result)
+}
+
+/// What instrumented code would call in the function's place.
+#[pyfunction]
+fn callee<'py>(function: &Obj<'py>) -> PyResult<Obj<'py>> {
+    crate::calls::prepare(Cx::new(function.py(), SiteId::NONE), function)
+}
+
+/// Tests a value as instrumented code would.
+#[pyfunction]
+fn truth(value: &Obj<'_>) -> PyResult<bool> {
+    crate::ops::truth(Cx::new(value.py(), meter::current_site(value.py())), value)
 }
 
 /// Ends the run, which was about to have this effect.

@@ -5,6 +5,7 @@ The extension looks for changes, which it can do quickly. This module says where
 
 from __future__ import annotations
 
+import _thread
 import functools
 import gc
 import os
@@ -152,6 +153,10 @@ class Snapshot:
             yield from gc.get_referents(value)
         elif any(base.__module__ == "_random" for base in kind.__mro__):
             self._add_generator(value)
+        elif kind is _thread.LockType and not value.locked():
+            self._every_run.append(lambda: value.locked() and value.release())
+        elif kind is _thread.RLock:
+            self._every_run.append(lambda: value._is_owned() and value._release_save())
         elif kind.__name__ in ("bytearray", "array", "ndarray"):
             self._add_buffer(value)
         elif hasattr(kind, "__next__") and kind.__module__ in ("builtins", "itertools"):

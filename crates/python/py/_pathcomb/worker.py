@@ -14,10 +14,13 @@ from contextlib import suppress
 from importlib import import_module
 from importlib.machinery import ExtensionFileLoader, ModuleSpec
 from types import FrameType, ModuleType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 # The extension asks for `results` and `scout` when the project could shadow their imports.
 from . import boot, conventions, discover, effects, failures, project, results, scout, state  # noqa: F401
+
+if TYPE_CHECKING:
+    from .rules import Subjects
 
 MOST_OUTPUT = 1 << 20
 """Bytes that one run may print."""
@@ -74,14 +77,16 @@ def main() -> None:
     project.add_module(name, target_file)
     with boot.OwnImports():
         _load_extension(extension)
-    module = _import(name)
+        subjects = _watch(options["watched"]) if options["watched"] else None
+    module = _import(name, subjects)
     faulthandler.cancel_dump_traceback_later()
     faulthandler.disable()
     if module is None:
         os._exit(0)
 
     effects.begin()
-    facts = discover.describe(module, target_file, boot.roots, compares=options["compares"])
+    known = subjects.facts() if subjects else {}
+    facts = discover.describe(module, target_file, boot.roots, options, known)
     effects.end(importing=True)
     boot.send(facts.encode())
 
@@ -99,7 +104,20 @@ def _load_extension(path: str) -> None:
     loader.exec_module(_runtime)
 
 
-def _import(name: str) -> ModuleType | None:
+def _watch(watched: list[dict[str, Any]]) -> Subjects:
+    global begin_run
+    from . import rules
+    from .rules.traced import Traced
+
+    def begin_watched_run() -> None:
+        rules.begin_run()
+        effects.begin()
+
+    begin_run = begin_watched_run
+    return rules.Subjects(watched, Traced(boot.receive()))
+
+
+def _import(name: str, subjects: Subjects | None) -> ModuleType | None:
     """Import the module, and report how that went."""
     with boot.OwnImports():
         from . import importer
@@ -118,6 +136,8 @@ def _import(name: str) -> ModuleType | None:
         found = getattr(module, "__file__", None)
         if not (found and os.path.realpath(found) == os.path.realpath(target_file)):
             problem = f"`import {name}` gives {found or 'a built-in module'} instead; rename the file"
+        if subjects:
+            subjects.settle()
     except BaseException as error:
         problem, line = _explain(error)
     effect = effects.end(importing=True)
@@ -188,7 +208,7 @@ def begin_process() -> None:
         effects.clean()
 
 
-begin_run = effects.begin
+begin_run: Callable[[], None] = effects.begin
 
 
 def take_output() -> bytes:

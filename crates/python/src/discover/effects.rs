@@ -18,7 +18,17 @@ const COLLECTIONS: &str = "Counter OrderedDict bytearray defaultdict deque dict 
 
 /// For each definition.
 pub fn changes_state(facts: &Facts, calls: &Calls) -> Vec<bool> {
-    let mut changes: Vec<_> = facts.definitions.iter().map(|definition| writes(facts, definition)).collect();
+    // A call that a rule names moves its monitor, whatever the body does.
+    let is_watched = |name: &str| facts.watched.iter().any(|watched| watched == name);
+    let moves_monitor = |definition: &Definition| {
+        is_watched(definition.short_name())
+            || definition
+                .expressions()
+                .any(|expr| matches!(expr, Expr::Attribute(_, name) if is_watched(name)))
+    };
+    let mut changes: Vec<_> = (facts.definitions.iter())
+        .map(|it| writes(facts, it) || (!facts.watched.is_empty() && moves_monitor(it)))
+        .collect();
     let spreads =
         |changes: &[bool], id: usize| !changes[id] && calls.direct(id).iter().any(|&callee| changes[callee]);
     loop {

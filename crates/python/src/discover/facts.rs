@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::collections::{BTreeSet, HashMap};
 
-use pathcomb_model::Symbol;
+use pathcomb_model::{RuleSubject, Symbol};
 use serde::Deserialize;
 
 use super::syntax::{Definition, Expr, Statement};
@@ -36,6 +36,13 @@ pub struct Facts {
     pub samples: Vec<Expr>,
     /// If they were asked for: the line of each `def` and `class`, and line 0 for the whole file, with a hash.
     pub digests: Vec<(u32, u64)>,
+    #[serde(default)]
+    pub subjects: Vec<RuleSubject>,
+    #[serde(default)]
+    pub possible_subjects: Vec<String>,
+    /// The methods that rules name.
+    #[serde(default)]
+    pub watched: Vec<String>,
     /// The position of each name in `globals`.
     #[serde(skip)]
     global_positions: OnceCell<HashMap<String, usize>>,

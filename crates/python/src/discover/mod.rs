@@ -44,6 +44,8 @@ use flows::Flows;
 use library::Sort;
 use tables::{Basic, Tables};
 
+/// Starts what is sent in place of the facts when the user has something to mend. The file's name goes there.
+const REFUSAL: char = '!';
 const MOST_SEEDS: usize = 24;
 /// How many of the module's own functions are offered as values.
 const MOST_FUNCTION_CONSTANTS: usize = 8;
@@ -63,6 +65,9 @@ pub struct Outline {
 
 /// Describes the file. `selection` is what the user wrote after `::`, and changes only which targets there are.
 pub fn program(facts: &str, outline: Outline, selection: Option<&str>) -> Result<Program, FrontEndError> {
+    if let Some(refusal) = facts.strip_prefix(REFUSAL) {
+        return Err(FrontEndError::Setup(format!("{}{refusal}", outline.file)));
+    }
     let facts: Facts = serde_json::from_str(facts).map_err(|error| {
         FrontEndError::Internal(format!("the facts about {} cannot be read: {error}", outline.file))
     })?;
@@ -83,6 +88,7 @@ pub fn program(facts: &str, outline: Outline, selection: Option<&str>) -> Result
         routine.calls.sort();
         routine.calls.dedup();
     }
+    (program.subjects, program.possible_subjects) = (facts.subjects, facts.possible_subjects);
     add_digests(&mut program.routines, &facts.digests);
     Ok(program)
 }

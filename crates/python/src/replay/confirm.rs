@@ -4,7 +4,10 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use pathcomb_model::{Finding, FindingKind, FrontEndError, Outcome, Program, Replayed, Reproducer, Suspect};
+use pathcomb_model::{
+    Details, Finding, FindingKind, FrontEndError, Outcome, Program, Replayed, Reproducer, Suspect,
+};
+use pathcomb_rules::Rules;
 
 use super::pool::{self, Server};
 use super::protocol::{Answer, Drive, Job, Limits, Probe, ProbeStep, RaisedBy, Report, Source};
@@ -80,7 +83,7 @@ impl Ending {
 }
 
 /// The drives that a script had come to when it ended.
-fn drives(answer: Option<&Answer>) -> Vec<Drive> {
+pub(super) fn drives(answer: Option<&Answer>) -> Vec<Drive> {
     match answer {
         Some(Answer::Report(Report::Observed(seen))) => seen.drives.clone(),
         Some(Answer::Stopped(stopped)) => (stopped.note.iter().flat_map(|note| note.split(' ')))
@@ -90,8 +93,11 @@ fn drives(answer: Option<&Answer>) -> Vec<Drive> {
     }
 }
 
-/// The kind, line, message and confirmation of a suspect's finding. None if it is no bug.
-fn judge(suspect: &Suspect, ending: Ending) -> Option<(FindingKind, u32, String, bool)> {
+/// The kind, line, message and confirmation of a finding.
+type Verdict = (FindingKind, u32, String, bool);
+
+/// None if the suspect is no bug.
+fn judge(suspect: &Suspect, ending: Ending) -> Option<Verdict> {
     let (expected, is_hang) = match &suspect.outcome {
         Outcome::Raised(failure) => (failure.exception.clone(), suspect.kind == FindingKind::Hang),
         Outcome::Crashed { signal, .. } => (format!("the process dies of {signal}"), false),
@@ -125,19 +131,35 @@ impl Replayer {
         suspects: &[Suspect],
         deadline: Option<Instant>,
     ) -> Result<Vec<Option<Finding>>, FrontEndError> {
+        let budget = || Budget::new(deadline, Duration::from_millis(300));
+        let is_breach = |suspect: &&Suspect| suspect.kind == FindingKind::Rule;
+        let (breaches, failures): (Vec<_>, Vec<_>) = suspects.iter().partition(is_breach);
+        let mut breaches = self.confirm_breaches(program, &breaches, budget())?.into_iter();
+        let mut failures = self.confirm_failures(program, &failures, budget())?.into_iter();
+        let next = |suspect| if is_breach(&suspect) { breaches.next() } else { failures.next() }.flatten();
+        Ok(suspects.iter().map(next).collect())
+    }
+
+    fn confirm_failures(
+        &mut self,
+        program: &Program,
+        suspects: &[&Suspect],
+        budget: Budget,
+    ) -> Result<Vec<Option<Finding>>, FrontEndError> {
         if suspects.is_empty() {
             return Ok(Vec::new());
         }
         let is_hang = |index: usize| suspects[index].kind == FindingKind::Hang;
-        let budget = Budget::new(deadline, Duration::from_millis(300));
         let module = self.pool.module.clone();
         let mut names = Names::new(program, &module.name);
         let scripts: Vec<Option<Script>> = suspects
             .iter()
             .map(|suspect| Script::of(&suspect.case, program, &mut names, Style::Exact).ok())
             .collect();
-        let probes: Vec<Option<Probe>> =
-            scripts.iter().map(|it| Some(Probe::of(it.as_ref()?, false))).collect();
+        let probes: Vec<Option<Probe>> = scripts
+            .iter()
+            .map(|it| Some(Probe { contracts: true, ..Probe::of(it.as_ref()?, false) }))
+            .collect();
 
         let mut answers: Vec<Option<Answer>> = vec![None; suspects.len()];
         let mut placement = Placement::anywhere(&module);
@@ -160,30 +182,51 @@ impl Replayer {
             }
         }
 
-        let source = String::from_utf8_lossy(&std::fs::read(&module.file).unwrap_or_default()).into_owned();
-        let findings = suspects.iter().zip(scripts).zip(answers).enumerate().map(|(index, ((suspect, script), answer))| {
-            let (kind, line, message, confirmed) = judge(suspect, Ending::of(answer.as_ref(), is_hang(index)))?;
-            let drives = drives(answer.as_ref());
-            let is_seeded = matches!(&answer, Some(Answer::Report(Report::Observed(seen))) if seen.consulted.contains(&Source::Random));
-            let code = script.map(|script| testfile::reproducer(&script, &drives, is_seeded, &mut names, &placement));
-            self.drives.insert(suspect.case.clone(), drives);
-            Some(Finding {
-details: Default::default(),
-                kind,
-                file: program.file.clone(),
-                line,
-                target: program.targets.get(suspect.target).map(|target| target.name.clone()).unwrap_or_default(),
-                message,
-                confirmed,
-                source: source.lines().nth((line as usize).wrapping_sub(1)).unwrap_or_default().to_owned(),
-                stack: Vec::new(),
-                allocated: Vec::new(),
-                freed: Vec::new(),
-                reproducer: reproducer(&module, code.unwrap_or_default()),
-            })
-        });
-        Ok(findings.collect())
+        let mut findings = Vec::new();
+        for (index, (script, answer)) in scripts.into_iter().zip(answers).enumerate() {
+            let suspect = suspects[index];
+            findings.push(judge(suspect, Ending::of(answer.as_ref(), is_hang(index))).map(|verdict| {
+                let drives = drives(answer.as_ref());
+                let is_seeded = matches!(&answer, Some(Answer::Report(Report::Observed(seen)))
+                    if seen.consulted.contains(&Source::Random));
+                let write =
+                    |script| testfile::reproducer(&script, &drives, is_seeded, &mut names, &placement);
+                let code = script.map(write).unwrap_or_default();
+                self.drives.insert(suspect.case.clone(), drives);
+                finding(program, &module, suspect, verdict, code)
+            }));
+        }
+        Ok(findings)
     }
+}
+
+pub(super) fn finding(
+    program: &Program,
+    module: &Module,
+    suspect: &Suspect,
+    verdict: Verdict,
+    code: String,
+) -> Finding {
+    let (kind, line, message, confirmed) = verdict;
+    Finding {
+        kind,
+        file: program.file.clone(),
+        line,
+        target: program.targets.get(suspect.target).map(|target| target.name.clone()).unwrap_or_default(),
+        message,
+        confirmed,
+        source: source_line(&module.file, line),
+        stack: Vec::new(),
+        allocated: Vec::new(),
+        freed: Vec::new(),
+        reproducer: reproducer(module, code),
+        details: Details::default(),
+    }
+}
+
+pub(super) fn source_line(file: &Path, line: u32) -> String {
+    let source = String::from_utf8_lossy(&std::fs::read(file).unwrap_or_default()).into_owned();
+    source.lines().nth((line as usize).wrapping_sub(1)).unwrap_or_default().to_owned()
 }
 
 pub(super) fn reproducer(module: &Module, code: String) -> Reproducer {
@@ -222,13 +265,13 @@ pub fn replay_finding(
     let roots: Vec<PathBuf> =
         finding.reproducer.roots.iter().filter_map(|root| resolve(Path::new(root)).ok()).collect();
     let budget = Budget::new(None, Duration::ZERO);
-    let mut servers = [Server::start(environment, "", &file, &roots, 0)?];
+    let mut servers = [Server::start(environment, "", &file, &roots, 0, &Rules::default())?];
     servers[0].wait_until_loaded(budget.0)?;
 
     // The imports come first, so that a slow one does not look like a hang.
     let imports = [code.rsplit_once("\n\n").map_or("", |(header, _)| header).to_owned()];
     let step = ProbeStep { action: code.clone(), ..ProbeStep::default() };
-    let probe = Probe { steps: vec![step], ..Probe::default() };
+    let probe = Probe { steps: vec![step], contracts: true, ..Probe::default() };
     let is_hang = finding.kind == FindingKind::Hang;
     let queries = BTreeMap::new();
     let jobs = vec![Job::Observe { probe: &probe, variant: 0, seed: 0 }];

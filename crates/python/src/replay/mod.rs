@@ -2,6 +2,7 @@
 //!
 //! Python only observes, in forks of interpreters that have loaded the module. The conclusions are drawn here.
 
+mod breaches;
 mod confirm;
 mod endings;
 mod oracle;
@@ -12,9 +13,11 @@ mod steady;
 mod suite;
 
 use std::collections::HashMap;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use pathcomb_model::Case;
+use pathcomb_rules::Rules;
 
 pub use confirm::replay_finding;
 use pool::Pool;
@@ -39,6 +42,13 @@ impl Replayer {
     /// Starts nothing yet.
     pub fn new(environment: Environment, module: Module) -> Replayer {
         Replayer { pool: Pool::new(environment, module), drives: HashMap::new() }
+    }
+
+    /// Lets it confirm the breaches of these rules.
+    #[must_use]
+    pub fn with_rules(mut self, rules: Arc<Rules>) -> Replayer {
+        self.pool.rules = rules;
+        self
     }
 
     /// Starts the interpreters, which load the module while the search goes on.

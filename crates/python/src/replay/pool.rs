@@ -7,11 +7,12 @@ use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use pathcomb_model::FrontEndError;
+use pathcomb_rules::Rules;
 use pathcomb_sandbox::ChannelError;
 
 use super::protocol::{Answer, Limits, Loaded, Report, Request};
 use crate::locate::Module;
-use crate::{Environment, Process};
+use crate::{Environment, Process, options};
 
 /// One for each interpreter. They were picked so that, from CPython 3.11 on, as many pairs of very short strings as
 /// possible come out of a set in both orders.
@@ -39,10 +40,17 @@ impl Server {
         file: &Path,
         roots: &[PathBuf],
         index: usize,
+        rules: &Rules,
     ) -> Result<Server, FrontEndError> {
         let process = environment.spawn("replay", roots, HASH_SEEDS[index % HASH_SEEDS.len()])?;
         let mut server = Server { process, loaded: None, is_broken: false };
-        let start = serde_json::json!({"module": name, "file": file.to_string_lossy(), "variant": index});
+        let start = serde_json::json!({
+            "module": name,
+            "file": file.to_string_lossy(),
+            "variant": index,
+            // Only the first confirms findings.
+            "watched": if index == 0 { options::watched(rules) } else { Vec::new() },
+        });
         server.process.channel.send(start.to_string().as_bytes()).map_err(|error| server.failure(error))?;
         Ok(server)
     }
@@ -142,6 +150,7 @@ pub fn ask(
 pub struct Pool {
     environment: Environment,
     pub module: Module,
+    pub rules: Arc<Rules>,
     servers: Vec<Server>,
     warming: Option<(JoinHandle<Vec<Server>>, Arc<AtomicBool>)>,
 }
@@ -161,16 +170,17 @@ fn start_up_to(
     servers: &mut Vec<Server>,
     environment: &Environment,
     module: &Module,
+    rules: &Rules,
 ) -> Result<(), FrontEndError> {
     for index in servers.len()..count {
-        servers.push(Server::start(environment, &module.name, &module.file, &module.roots, index)?);
+        servers.push(Server::start(environment, &module.name, &module.file, &module.roots, index, rules)?);
     }
     Ok(())
 }
 
 impl Pool {
     pub fn new(environment: Environment, module: Module) -> Pool {
-        Pool { environment, module, servers: Vec::new(), warming: None }
+        Pool { environment, module, rules: Arc::default(), servers: Vec::new(), warming: None }
     }
 
     /// Any error here shows again when the interpreters are needed.
@@ -180,15 +190,16 @@ impl Pool {
         }
         let is_needed = Arc::new(AtomicBool::new(false));
         let (environment, module, stop) = (self.environment.clone(), self.module.clone(), is_needed.clone());
+        let rules = self.rules.clone();
         let start = move || {
             let mut servers = Vec::new();
-            let _ = start_up_to(FEWEST, &mut servers, &environment, &module);
+            let _ = start_up_to(FEWEST, &mut servers, &environment, &module, &rules);
             while let Some(first) = servers.first_mut().filter(|_| !stop.load(Ordering::Relaxed)) {
                 match first.wait_until_loaded(Instant::now() + POLL) {
                     Ok(false) => continue,
                     Ok(true) => {
                         let count = first.loaded.as_ref().map_or(0, |loaded| wanted(loaded, false));
-                        let _ = start_up_to(count, &mut servers, &environment, &module);
+                        let _ = start_up_to(count, &mut servers, &environment, &module, &rules);
                     }
                     Err(_) => servers.clear(),
                 }
@@ -211,7 +222,7 @@ impl Pool {
         self.end_warming();
         let healthy = self.servers.iter().take_while(|server| !server.is_broken).count();
         self.servers.truncate(healthy);
-        start_up_to(1, &mut self.servers, &self.environment, &self.module)?;
+        start_up_to(1, &mut self.servers, &self.environment, &self.module, &self.rules)?;
         self.servers[0].wait_until_loaded(deadline)?;
         Ok(self.servers[0].loaded.clone().map(|loaded| (&mut self.servers[..1], loaded)))
     }
@@ -224,9 +235,15 @@ impl Pool {
         deadline: Instant,
     ) -> Result<Option<(&mut [Server], Loaded)>, FrontEndError> {
         self.end_warming();
-        start_up_to(FEWEST, &mut self.servers, &self.environment, &self.module)?;
+        start_up_to(FEWEST, &mut self.servers, &self.environment, &self.module, &self.rules)?;
         let Some((_, loaded)) = self.first(deadline)? else { return Ok(None) };
-        start_up_to(wanted(&loaded, cases_have_sets), &mut self.servers, &self.environment, &self.module)?;
+        start_up_to(
+            wanted(&loaded, cases_have_sets),
+            &mut self.servers,
+            &self.environment,
+            &self.module,
+            &self.rules,
+        )?;
         let mut ready = 0;
         for server in &mut self.servers {
             if !server.wait_until_loaded(if ready < FEWEST { deadline } else { patience })? {

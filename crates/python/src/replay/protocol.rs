@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use pathcomb_model::{CallKind, FindingKind, Symbol};
 use serde::{Deserialize, Serialize};
 
+use super::breaches::WatchedCall;
 use super::seen::{Hop, Seen};
 use crate::source::{Action, Script, print};
 
@@ -78,6 +79,10 @@ pub struct Probe {
     pub describe: bool,
     /// Asks for an [`Ending`].
     pub ending: Option<EndingWish>,
+    /// Whether to record the calls that rules watch.
+    pub events: bool,
+    /// Whether to check the contracts in docstrings.
+    pub contracts: bool,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -150,6 +155,7 @@ pub struct Stopped {
     pub seconds: f64,
     /// How far it had come: the drives of a script, or the name of a test.
     pub note: Option<String>,
+    pub events: Vec<WatchedCall>,
 }
 
 /// What it takes to make a call's result do its work.
@@ -234,6 +240,7 @@ pub struct Observation {
     pub missing_variables: Vec<String>,
     pub effect: Option<String>,
     pub ending: Option<Ending>,
+    pub events: Vec<WatchedCall>,
 }
 
 #[derive(Clone, Debug, Deserialize)]

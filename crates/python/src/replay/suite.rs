@@ -5,8 +5,8 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use pathcomb_model::{
-    Case, Family, Finding, FindingKind, FrontEndError, Outcome, Program, Suite, SuiteCase, TestFile, Value,
-    WrittenCase,
+    Case, Cause, Family, Finding, FindingKind, FrontEndError, Outcome, Program, Suite, SuiteCase, TestFile,
+    Value, WrittenCase,
 };
 use pathcomb_python_wire::queries;
 
@@ -17,6 +17,8 @@ use super::{Budget, OUT_OF_TIME, Replayer};
 use crate::source::{Names, Script, Style};
 use crate::testfile::{self, Draft, Placement, Rendered};
 
+/// `_pathcomb.contracts.BrokenContract`.
+const BROKEN_CONTRACT: &str = "BrokenContract";
 const LEAST_TIME: Duration = Duration::from_millis(600);
 /// Enough for every remedy, and for what is left to be seen to pass.
 const MOST_ROUNDS: usize = 6;
@@ -106,7 +108,14 @@ impl Replayer {
         bug: Option<&'a Finding>,
         names: &mut Names,
     ) -> Entry<'a> {
-        let runs = !bug.is_some_and(|finding| matches!(finding.kind, FindingKind::Hang | FindingKind::Crash));
+        // Without pathcomb nothing checks a rule, or a contract in a docstring.
+        let fails_unseen = matches!(&case.outcome, Outcome::Raised(failure)
+            if failure.cause == Cause::Fault(FindingKind::Rule) || failure.exception == BROKEN_CONTRACT);
+        if fails_unseen && bug.is_none() {
+            return Err("it breaks a rule or a contract".into());
+        }
+        let is_fatal = |finding: &Finding| matches!(finding.kind, FindingKind::Hang | FindingKind::Crash);
+        let runs = !fails_unseen && !bug.is_some_and(is_fatal);
         match &case.outcome {
             Outcome::Blocked { effect, .. } => return Err(format!("it {effect}")),
             Outcome::Returned | Outcome::Raised(_) => {}

@@ -13,7 +13,7 @@ use std::collections::HashSet;
 
 use pathcomb_model::{Finding, Program, SuiteCase};
 
-pub(crate) use expected::show;
+pub(crate) use expected::{integer, show};
 use group::Test;
 pub(crate) use header::Placement;
 

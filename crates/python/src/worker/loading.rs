@@ -5,7 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::ExitStatusExt;
 use std::time::{Duration, Instant};
 
-use pathcomb_model::{FrontEndError, Point, Routine, RoutineId, Site, SiteKind};
+use pathcomb_model::{FrontEndError, Point, Routine, RoutineId, Site, SiteKind, wire};
 use pathcomb_python_wire::{BOARD_FD, Board, signal_name};
 use pathcomb_sandbox::{ChannelError, bundled, interrupt};
 use serde::Deserialize;
@@ -60,6 +60,11 @@ pub fn load(
     let request = [extension.as_os_str(), module.file.as_os_str(), name, seconds, wishes];
     // If the interpreter is gone already, receiving says so.
     let _ = process.channel.send(&request.map(OsStr::as_bytes).join(&0));
+    if !options.rules.is_empty() {
+        let rules =
+            wire::encode(&*options.rules).map_err(|error| FrontEndError::Internal(error.to_string()))?;
+        let _ = process.channel.send(&rules);
+    }
 
     let report = receive(&mut process, now + patience + GRACE)
         .map_err(|it| explain(&mut process, module, patience, it))?;

@@ -12,7 +12,7 @@ import sys
 from types import BuiltinFunctionType, FunctionType, ModuleType
 from typing import Any
 
-from . import classes, closures, functions, samples, syntax
+from . import classes, closures, configured, functions, samples, syntax
 from .hints import Annotations, Scope, documented_type, read_annotations
 from .source import Source, first_line
 from .syntax import Fact
@@ -28,7 +28,8 @@ _INSTALLED = ("site-packages", "dist-packages")
 
 
 class Survey:
-    def __init__(self, module: ModuleType, path: str, roots: list[str]) -> None:
+    def __init__(self, module: ModuleType, path: str, roots: list[str], hints: list[dict[str, str]]) -> None:
+        self._hints = hints
         self._module = module
         self._name = module.__name__
         self._roots = [os.path.join(os.path.realpath(root), "") for root in roots]
@@ -249,6 +250,12 @@ class Survey:
         declared = source.declarations(around[0]) if source and around and exact else []
         hints = read_annotations(inner) if layer is inner or type(layer) is not FunctionType else {}
         scope = Scope(module, self._source_of, owner, inner)
+        if self._hints:
+            dotted = f"{owner.__qualname__}.{name}" if owner else name
+            is_strict = module == self._name
+            hints |= configured.types_for(
+                self._hints, scope, dotted, signature.parameters, is_strict=is_strict
+            )
         docstring = "\n".join(
             text for text in (inner.__doc__, owner and owner.__doc__) if isinstance(text, str)
         )

@@ -13,6 +13,7 @@ from typing import Any
 
 from .. import boot, conventions, effects, project
 from . import bytecode, disorder, forks, observe, standin, world
+from .calls import Calls
 from .snapshot import Snapshot
 
 
@@ -35,13 +36,15 @@ def _is_hidden(name: str) -> bool:
     return project.owns(found.get("__file__") or "") and found.get(last) is not sys.modules[name]
 
 
-def _load(name: str, file: str) -> dict[str, object]:
+def _load(name: str, file: str, calls: Calls | None) -> dict[str, object]:
     started = time.process_time()
     installed = _is_installed(name, file)
     error = None
     effects.begin()
     try:
         __import__(name)
+        if calls:
+            calls.end_import()
     except BaseException as failure:
         error = world.printable(f"{type(failure).__name__}: {failure}")
     if effect := effects.end(importing=True):
@@ -64,7 +67,7 @@ def _load(name: str, file: str) -> dict[str, object]:
     }
 
 
-def _answer(request: dict[str, Any], name: str, file: str) -> bytes:
+def _answer(request: dict[str, Any], name: str, file: str, calls: Calls | None) -> bytes:
     names: dict[str, object] = {"__name__": "replay"}
     effects.begin()
     for statement in request["imports"]:
@@ -74,7 +77,7 @@ def _answer(request: dict[str, Any], name: str, file: str) -> bytes:
     effects.end(importing=True)
     observes = any("observe" in job for job in request["jobs"])
     state = Snapshot.of_project(name) if observes else Snapshot(())
-    context = observe.Context(name, file, names, request["queries"], state, state.has_finalizers())
+    context = observe.Context(name, file, names, request["queries"], state, state.has_finalizers(), calls)
     gc.freeze()
 
     def run(job: dict[str, Any]) -> tuple[object, bool]:
@@ -93,7 +96,9 @@ def main() -> None:
     conventions.install()
     effects.install()
     world.install(start["variant"])
-    loaded = _load(name, file) if name else None
+    with boot.OwnImports():
+        calls = Calls(start["watched"]) if start["watched"] else None
+    loaded = _load(name, file, calls) if name else None
     if start["variant"] == 1:
         with boot.OwnImports():
             disorder.install(backwards=True)
@@ -107,5 +112,5 @@ def main() -> None:
             ):
                 with boot.OwnImports():
                     disorder.install(backwards=False)
-            boot.send(_answer(request, name, file))
+            boot.send(_answer(request, name, file, calls))
     os._exit(0)

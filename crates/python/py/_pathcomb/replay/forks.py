@@ -33,6 +33,11 @@ def note(progress: str) -> None:
     _send(b"N" + json.dumps(progress).encode())
 
 
+def tell(event: object) -> None:
+    """Send an event, which the job's answer will list however it ends."""
+    _send(b"V" + json.dumps(event).encode())
+
+
 def _limit_memory(allowance: int) -> None:
     try:
         with open("/proc/self/statm") as sizes:
@@ -76,6 +81,7 @@ class _Fork:
         self.since = monotonic()
         self.note = b"null"
         self.retired = False
+        self.events: list[bytes] = []
         self._partial = b""
 
     def receive(self, answers: list[bytes]) -> bool:
@@ -84,13 +90,20 @@ class _Fork:
         *lines, self._partial = (self._partial + data).split(b"\n")
         for line in lines:
             if line.startswith(b"R") and self.indices:
-                answers[self.indices.popleft()] = b'{"report":%s}' % line[1:]
+                answers[self.indices.popleft()] = b'{"report":%s}' % self._with_events(line[1:])
                 self.since, self.note = monotonic(), b"null"
+            elif line.startswith(b"V"):
+                self.events.append(line[1:])
             elif line.startswith(b"N"):
                 self.note = line[1:]
             else:
                 self.retired = True
         return bool(data and self.indices) and not self.retired
+
+    def _with_events(self, report: bytes) -> bytes:
+        """Add the events to the report of a script, which is an object inside an object."""
+        events, self.events = self.events, []
+        return b'%s,"events":[%s]}}' % (report[:-2], b",".join(events)) if events else report
 
     def end(self, answers: list[bytes], *, late: bool) -> None:
         """End the process, and say what became of the job that it was at."""
@@ -102,8 +115,10 @@ class _Fork:
         status = os.waitstatus_to_exitcode(os.waitpid(self.process, 0)[1])
         names = {member.value: member.name for member in signal.Signals}
         cause = None if late or status == -signal.SIGPROF else names.get(-status, f"exit status {status}")
-        details = (json.dumps(cause).encode(), monotonic() - self.since, self.note)
-        answers[self.indices.popleft()] = b'{"stopped":{"cause":%s,"seconds":%f,"note":%s}}' % details
+        details = (json.dumps(cause).encode(), monotonic() - self.since, self.note, b",".join(self.events))
+        answers[self.indices.popleft()] = (
+            b'{"stopped":{"cause":%s,"seconds":%f,"note":%s,"events":[%s]}}' % details
+        )
         effects.clean()
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import gc
 import io
 import os
@@ -17,6 +18,7 @@ from typing import Any, NamedTuple
 from .. import effects, failures
 from ..visible import is_projects
 from . import forks, world
+from .calls import GIVEN, Calls, MarkGiven
 from .describe import MOST_ITEMS, Describer, guarded, symbol, text
 from .ending import Ending
 from .snapshot import ABSENT, Route, Snapshot
@@ -35,6 +37,7 @@ class Context(NamedTuple):
     queries: dict[str, list[str]]
     state: Snapshot
     has_finalizers: bool
+    calls: Calls | None
 
 
 class Capture(io.TextIOWrapper):
@@ -89,6 +92,7 @@ class _Run:
         self.early_warnings = 0
         self.ending = Ending(context.module, context.queries) if job["ending"] else None
         self.result: object = None
+        self.calls = context.calls if job["events"] else None
         self._literals: dict[tuple[type, object], object] = {}
 
     def shared(self, constant: Any) -> Any:
@@ -102,7 +106,8 @@ class _Run:
         return self._literals.setdefault((type(constant), key), constant)
 
     def evaluate(self, source: str, mode: str) -> object:
-        return eval(self.shared(compile(source, "<string>", mode, dont_inherit=True)), self.names)
+        program: Any = MarkGiven().visit(ast.parse(source, mode=mode)) if self.calls else source
+        return eval(self.shared(compile(program, "<string>", mode, dont_inherit=True)), self.names)
 
     def describe(self, value: object, own: str | None = None) -> object:
         if not self.job["describe"]:
@@ -158,7 +163,12 @@ class _Run:
                 self.report["synonyms"].setdefault(result, name)
 
     def steps(self, caught: list[warnings.WarningMessage]) -> None:
-        for step in self.job["steps"]:
+        if self.calls:
+            self.names[GIVEN] = self.calls.give
+            self.calls.begin()
+        for index, step in enumerate(self.job["steps"]):
+            if self.calls:
+                self.calls.call = index
             self.report["drives"].append("plain")
             self.evaluate(step["setup"], "exec")
             if step is self.job["steps"][-1]:
@@ -171,7 +181,7 @@ class _Run:
             if step["result"] and not self.in_last_call and is_projects(type(value)):
                 self.note_synonym(step["result"], value)
             self.result, described = self.finish(value, step)
-            self.names[step["result"] or "_"] = self.result
+            self.names[step["result"] or "_"] = self.calls.give(self.result) if self.calls else self.result
             self.report["results"].append(described)
         self.report["after"] = self.describe_watched()
 
@@ -260,6 +270,8 @@ def run(job: dict[str, Any], context: Context) -> tuple[object, bool]:
             script.conclude(error)
         else:
             script.conclude(None)
+        if script.calls:
+            script.calls.end()
         categories = list(dict.fromkeys(warning.category for warning in caught))
         report["warnings"] = [*map(symbol, categories)]
         report["kinds_of_warning"] = len(categories) + bool(script.early_warnings)
@@ -291,7 +303,7 @@ def run(job: dict[str, Any], context: Context) -> tuple[object, bool]:
     report["consulted"] = world.end()
     report["missing_variables"] = sorted(name for name in world.missing_variables if _is_unset(name))
     report["effect"] = effect and world.printable(effect)
-    return {"observed": report}, not (effect or changes or report["settings"])
+    return {"observed": report}, not (effect or changes or report["settings"] or script.calls)
 
 
 def _is_unset(variable: str) -> bool:
