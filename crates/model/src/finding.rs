@@ -84,6 +84,9 @@ pub struct Details {
     /// For a rule or a difference, the calls that `replay` makes.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub case: Option<PortableCase>,
+    /// Whether a comment in the source silences it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_ignored: bool,
 }
 
 /// A place on the way to a finding.
