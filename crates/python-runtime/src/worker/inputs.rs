@@ -121,16 +121,21 @@ impl<'a, 'py> Inputs<'a, 'py> {
         made: &Obj<'py>,
     ) -> PyResult<()> {
         let parameters = &self.tables.callable(callee)?.parameters;
+        let mut has_assigned = false;
         for (index, (parameter, argument)) in parameters.iter().zip(&prepared.arguments).enumerate() {
             let link = prepared.links.iter().find(|(linked, _)| *linked == index);
             if let (Some((_, target)), Some(name)) = (link, &parameter.stored_as) {
                 self.links.push((*target, made.clone(), name));
             } else if let (Passing::Assigned, Some(argument)) = (parameter.passing, argument) {
                 made.setattr(&parameter.name, argument)?;
+                has_assigned = true;
             }
             if let Some(name) = &parameter.stored_as {
                 input::watch_attribute(made, name, path_of(index));
             }
+        }
+        if has_assigned {
+            self.caller.helper("check_input", (made,))?;
         }
         Ok(())
     }

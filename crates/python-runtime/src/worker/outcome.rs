@@ -43,6 +43,7 @@ impl<'py> Judge<'py> {
             // Whether it would have ended is for the replay to find out, as with a loop.
             "recursion" => return Ok(Outcome::Overran { site, limit: Limit::Steps }),
             "memory" => return Ok(Outcome::Overran { site, limit: Limit::Memory }),
+            "rejected" => return Ok(Outcome::Rejected),
             "deliberate" => Cause::Deliberate,
             "mismatch" => {
                 let names: Vec<Bound<'py, PyString>> = self.operand_types.call1((&error,))?.extract()?;

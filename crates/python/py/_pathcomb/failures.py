@@ -7,14 +7,18 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence, Set
+from inspect import CO_VARARGS
+from itertools import islice
 from opcode import opmap
 from types import CodeType, FrameType, TracebackType
 
-from . import project
+from . import contracts, project
 
 DELIBERATE = "deliberate"
 """A `raise` statement of the project raised it, the code asked to exit, or the callee promises it."""
 FAULT = "fault"
+REJECTED = "rejected"
+"""The case itself has broken a contract, or a test has declined its input."""
 MISMATCH = "mismatch"
 """An operation did not fit the type or form of its operands."""
 RECURSION = "recursion"
@@ -37,7 +41,11 @@ _OPERAND = r"""'([\w.]+)'|(?:, not|\(not|, got|got type|not iterable:|of type) "
 
 def classify(error: BaseException) -> tuple[str, str]:
     """Return the exception's cause, which is one of the constants above, and its kind as a finding."""
-    if isinstance(error, SystemExit) or _is_deliberate(error):
+    if breach := contracts.breach_of(error):
+        return FAULT if breach.place or _callers(error, breach) else REJECTED, "assertion"
+    if type(error).__module__ in ("builtins", "_pytest.outcomes") and hasattr(error, "pytrace"):
+        return FAULT if type(error).__name__ == "Failed" else REJECTED, "assertion"
+    if isinstance(error, SystemExit) or _is_deliberate(error) or contracts.is_declared(error):
         return DELIBERATE, "exception"
     if _exceeds_machine(error):
         return MEMORY, "exception"
@@ -68,6 +76,9 @@ def operand_types(error: BaseException) -> list[str]:
 
 def line_in(error: BaseException, file: str) -> int | None:
     """Return the line of the innermost frame of the traceback that is in this file."""
+    if breach := contracts.breach_of(error):
+        places = [*_callers(error, breach), *filter(None, [breach.place])]
+        return next((line for name, line in reversed(places) if name == file), None)
     found = None
     entry = error.__traceback__
     while entry is not None:
@@ -75,6 +86,16 @@ def line_in(error: BaseException, file: str) -> int | None:
             found = entry
         entry = entry.tb_next
     return found.tb_lineno if found else None
+
+
+def _callers(error: BaseException, breach: contracts.Breach) -> list[tuple[str, int]]:
+    """Return the project's calls that led to a check, but for those by which a decorator passes a call on."""
+    outside = ((it.tb_frame.f_code, it.tb_lineno) for it in islice(contracts.entries(error), breach.depth))
+    return [
+        (code.co_filename, line)
+        for code, line in outside
+        if project.owns(code.co_filename) and not (code.co_freevars and code.co_flags & CO_VARARGS)
+    ]
 
 
 def _message(error: BaseException) -> str:

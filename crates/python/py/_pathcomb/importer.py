@@ -143,6 +143,16 @@ def compile_function(source: str) -> CodeType:
     return instrument(f"function = {source}", file, _first_library_site(source), counted=False).code
 
 
+def twin_of(module: ModuleType) -> dict[str, Any]:
+    """Return the globals of an instrumented copy of one of our own modules."""
+    file, names = f"<instrumented {module.__name__}>", {"__name__": module.__name__, "__spec__": None}
+    source = _read(module.__file__ or "")
+    pathcomb_runtime.declare_file(file)
+    with boot.OwnImports():
+        exec(instrument(source, file, _first_library_site(module.__name__), counted=False).code, names)
+    return names
+
+
 def _read(file: str) -> bytes:
     with open(file, "rb") as source:
         return source.read()

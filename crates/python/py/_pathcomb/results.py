@@ -11,7 +11,7 @@ from itertools import islice
 from types import CoroutineType
 from typing import Any
 
-from . import project, visible
+from . import contracts, project, visible
 
 MOST_ITEMS = 100
 
@@ -45,6 +45,8 @@ OPERATORS: dict[str, tuple[int, Callable[..., object]]] = {
     "__setitem__": (3, operator.setitem),
 }
 """For each special method that tests reach through syntax or a built-in: its arity, and an equivalent."""
+
+check_input = contracts.check_input
 
 _loop: Any = None
 

@@ -17,7 +17,7 @@ from types import FrameType, ModuleType
 from typing import TYPE_CHECKING, Any
 
 # The extension asks for `results` and `scout` when the project could shadow their imports.
-from . import boot, conventions, discover, effects, failures, project, results, scout, state  # noqa: F401
+from . import boot, contracts, conventions, discover, effects, failures, project, results, scout, state  # noqa: F401
 
 if TYPE_CHECKING:
     from .rules import Subjects
@@ -87,6 +87,12 @@ def main() -> None:
     effects.begin()
     known = subjects.facts() if subjects else {}
     facts = discover.describe(module, target_file, boot.roots, options, known)
+    try:
+        with boot.OwnImports():
+            from .contracts import traced
+        traced.install(target_file, only_preconditions=options["compares"])
+    except contracts.Unreadable as error:
+        facts = discover.refusal(str(error), error.line)
     effects.end(importing=True)
     boot.send(facts.encode())
 

@@ -107,7 +107,11 @@ impl Builder<'_> {
             let function = &facts.functions[member.function];
             let on_instance =
                 matches!(member.kind, MemberKind::Method | MemberKind::Getter | MemberKind::Setter);
-            if !on_instance || function.definition.is_none() || function.is_abstract {
+            if !on_instance
+                || function.definition.is_none()
+                || function.is_abstract
+                || function.excuse.is_some()
+            {
                 continue;
             }
             let receiver =

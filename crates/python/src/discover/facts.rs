@@ -80,6 +80,8 @@ pub struct Function {
     pub is_abstract: bool,
     /// Whether it is a generator under `contextlib.contextmanager`.
     pub is_context_manager: bool,
+    /// Why it is not to be called, as for a test that needs a fixture.
+    pub excuse: Option<String>,
     /// The nested function that it returns, then the one that this returns, and so on.
     pub closures: Vec<Closure>,
 }

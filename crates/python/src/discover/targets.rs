@@ -126,6 +126,9 @@ impl Builder<'_> {
         if among(ORACLES, name) && self.oracle.is_some() {
             return Err("lists the expected results".into());
         }
+        if let Some(excuse) = &self.facts.functions[function].excuse {
+            return Err(excuse.clone());
+        }
         if name == "__dir__" {
             return Err("only Python itself calls it".into());
         }
@@ -155,6 +158,9 @@ impl Builder<'_> {
     ) -> Result<(CallableId, RoutineId), String> {
         let facts = self.facts;
         let (details, function) = (&facts.classes[class], &facts.functions[member.function]);
+        if let Some(excuse) = &function.excuse {
+            return Err(excuse.clone());
+        }
         let on_class = matches!(member.kind, MemberKind::Static | MemberKind::Class);
         let has = |name: &str| details.attributes.contains(name);
         let constructs = among("__init__ __new__ __post_init__ __attrs_post_init__", &member.name);

@@ -41,6 +41,7 @@ enum Ending {
         line: Option<u32>,
         message: String,
         is_recursion: bool,
+        is_contract: bool,
     },
     /// In a way that is no finding.
     Otherwise(String),
@@ -54,6 +55,7 @@ impl Ending {
             line: None,
             message: message.into(),
             is_recursion: false,
+            is_contract: false,
         };
         match answer {
             Some(Answer::Stopped(stopped)) => match &stopped.cause {
@@ -67,7 +69,7 @@ impl Ending {
                 (_, Some(raised)) if raised.name == "MemoryError" && expects_hang => {
                     failed(FindingKind::Hang, NEVER_ENDS)
                 }
-                (_, Some(raised)) if raised.cause == RaisedBy::Deliberate => {
+                (_, Some(raised)) if matches!(raised.cause, RaisedBy::Deliberate | RaisedBy::Rejected) => {
                     Ending::Otherwise(raised.headline())
                 }
                 (_, Some(raised)) => Ending::Failed {
@@ -75,6 +77,7 @@ impl Ending {
                     line: raised.line,
                     message: raised.headline(),
                     is_recursion: raised.cause == RaisedBy::Recursion,
+                    is_contract: raised.contract.is_some(),
                 },
             },
             _ => Ending::Unknown,
@@ -104,11 +107,15 @@ fn judge(suspect: &Suspect, ending: Ending) -> Option<Verdict> {
         _ => (NEVER_ENDS.to_owned(), true),
     };
     match ending {
-        Ending::Failed { kind, line, message, is_recursion: true }
+        Ending::Failed { kind, line, message, is_recursion: true, .. }
             if is_hang || expected == "RecursionError" =>
         {
             // Where the stack runs out depends on how deep it started, so the search's line is as good as any.
             Some((kind, line.filter(|_| suspect.line == 0).unwrap_or(suspect.line), message, true))
+        }
+        // A line of a docstring has no site, so the search names one nearby.
+        Ending::Failed { kind, line: Some(line), message, is_contract: true, .. } if kind == suspect.kind => {
+            Some((kind, line, message, true))
         }
         Ending::Failed { kind, line, message, .. } if kind == suspect.kind => {
             let is_same = match kind {
@@ -287,7 +294,7 @@ pub fn replay_finding(
         });
     }
     Ok(match Ending::of(answer.as_ref(), is_hang) {
-        Ending::Failed { kind, line, message, is_recursion } => {
+        Ending::Failed { kind, line, message, is_recursion, .. } => {
             let is_here = match kind {
                 FindingKind::Hang => true,
                 FindingKind::Crash => message == finding.message,

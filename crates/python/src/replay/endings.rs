@@ -67,5 +67,5 @@ impl Replayer {
 fn is_comparable(seen: &protocol::Observation) -> bool {
     let is_chance = |source| matches!(source, &Source::Random | &Source::Entropy);
     !seen.consulted.iter().any(is_chance)
-        && seen.failure.as_ref().is_none_or(|it| it.cause != RaisedBy::Memory)
+        && seen.failure.as_ref().is_none_or(|it| !matches!(it.cause, RaisedBy::Memory | RaisedBy::Rejected))
 }

@@ -253,6 +253,8 @@ pub struct Raised {
     /// The exception itself, or the code of a `SystemExit`.
     pub value: Seen,
     pub cause: RaisedBy,
+    /// What it says, if it stands for a broken contract.
+    pub contract: Option<String>,
     pub kind: FindingKind,
     /// The innermost in the module's file.
     pub line: Option<u32>,
@@ -267,6 +269,7 @@ pub struct Raised {
 pub enum RaisedBy {
     Deliberate,
     Fault,
+    Rejected,
     Mismatch,
     Recursion,
     Memory,
@@ -275,6 +278,9 @@ pub enum RaisedBy {
 impl Raised {
     /// Such as `IndexError: list index out of range`, but without addresses and local paths.
     pub fn headline(&self) -> String {
+        if let Some(contract) = &self.contract {
+            return contract.clone();
+        }
         match self.summary.lines().next() {
             Some(first) if matches!(self.message, Seen::Text { .. }) => format!("{}: {first}", self.name),
             _ => self.name.clone(),

@@ -202,7 +202,7 @@ fn objection(draft: &Draft<'_>, seen: &Observation) -> Option<String> {
     let was_expected =
         matches!(&draft.case.outcome, Outcome::Raised(failure) if failure.exception.ends_with(&raised.name));
     let is_fit = match raised.cause {
-        RaisedBy::Memory => false,
+        RaisedBy::Memory | RaisedBy::Rejected => false,
         _ if draft.bug.is_some() => was_expected || raised.cause == RaisedBy::Recursion,
         RaisedBy::Recursion => false,
         _ => {

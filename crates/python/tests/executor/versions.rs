@@ -29,10 +29,7 @@ fn a_digest_changes_with_what_its_routine_relies_on() {
     assert_eq!(changed(&reworded, &HELPER.replace("return 1", "return 2")), "");
     assert_eq!(changed(&SOURCE.replace("RATE = 3", "RATE = 4"), HELPER), "price");
     let edited = SOURCE.replace("return x + 1", "return x - 1").replace("+= count", "-= count");
-    assert_eq!(
-        changed(&edited, &HELPER.replace("* 2", "* 3")),
-        "Jar.__init__ Jar.add Jar.coins hook hooked price register"
-    );
+    assert_eq!(changed(&edited, &HELPER.replace("* 2", "* 3")), "Jar.add hook hooked price register");
 }
 
 #[test]

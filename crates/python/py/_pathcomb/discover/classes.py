@@ -12,6 +12,8 @@ import types
 from collections.abc import Iterator
 from typing import Any
 
+from ..contracts import written_class
+
 #: Always described.
 BASIC: list[type] = [
     *(types.NoneType, bool, int, float, str, bytes, bytearray, list, tuple, dict, set, frozenset),
@@ -56,7 +58,7 @@ def public_module(module: str, name: str, value: object, explored: str) -> str:
 def _follow(value: object, dotted: str) -> object:
     for name in dotted.split("."):
         value = getattr(value, "__dict__", {}).get(name)
-    return value
+    return written_class(value)
 
 
 def form(cls: type) -> str:

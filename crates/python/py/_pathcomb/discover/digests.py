@@ -19,10 +19,10 @@ from .source import parse
 from .syntax import FunctionNode
 
 _IMPLICIT = frozenset(
-    {"__new__", "__init__", "__post_init__", "__attrs_post_init__", "__init_subclass__", "__del__"}
+    {"__init_subclass__", "__del__"}
     | {"__getattr__", "__getattribute__", "__setattr__", "__get__", "__set__", "__set_name__"}
 )
-"""Methods that decide what any instance is like."""
+"""Methods that Python calls where no name or operator shows it."""
 _MUTATORS = frozenset(
     {"add", "append", "appendleft", "clear", "discard", "extend", "insert", "pop", "popitem", "popleft"}
     | {"register", "remove", "reverse", "seed", "setdefault", "sort", "update"}
@@ -59,10 +59,6 @@ class _Part:
         hints = (getattr(node, "annotation", None) for node in self.nodes)
         quoted = (it.value for hint in hints if hint for it in ast.walk(hint) if isinstance(it, ast.Constant))
         return found | {(name, None) for name in quoted if isinstance(name, str)}
-
-    @cached_property
-    def attributes(self) -> set[str]:
-        return {node.attr for node in self.nodes if isinstance(node, ast.Attribute)}
 
     @cached_property
     def writes(self) -> set[str]:
@@ -181,10 +177,6 @@ class Digests:
                     self._import(file, node, alias, None)  # type: ignore[arg-type]
         if part.owner is not None:
             self._class(part.owner, with_code=False)
-        # Private state shows only where it is read, so a reader relies on all that may have written it.
-        private = {name for name in part.attributes if name[0] == "_" and not name.endswith("__")}
-        if private and part in self._own:
-            self._pending += [other for other in file.parts if other.owner and other.attributes & private]
 
     def _name(self, file: _File, name: str, attribute: str | None, *, with_code: bool) -> None:
         if not self._is_new((file, name, attribute, with_code)):

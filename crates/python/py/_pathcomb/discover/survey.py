@@ -12,8 +12,10 @@ import sys
 from types import BuiltinFunctionType, FunctionType, ModuleType
 from typing import Any
 
+from ..contracts import written_class
 from . import classes, closures, configured, functions, samples, syntax
 from .hints import Annotations, Scope, documented_type, read_annotations
+from .properties import Tests
 from .source import Source, first_line
 from .syntax import Fact
 
@@ -35,6 +37,7 @@ class Survey:
         self._roots = [os.path.join(os.path.realpath(root), "") for root in roots]
         self._source = Source(path)
         self._sources: dict[str, Source | None] = {self._name: self._source}
+        self._tests = Tests(module, path, self._source)
         self._unread = _MOST_SOURCE
         self._annotations = Annotations(self._class_id, self._value)
         self._classes: list[type] = []
@@ -50,7 +53,7 @@ class Survey:
         for name, node in self._source.functions:
             self._definition_id(name, node, local=True)
         # The files of base classes have the first claim on what may be read.
-        for value in list(vars(self._module).values()):
+        for value in map(written_class, list(vars(self._module).values())):
             if issubclass(type(value), type) and value.__module__ == self._name:
                 for base in value.__mro__:
                     self._source_of(base.__module__)
@@ -60,7 +63,7 @@ class Survey:
             if isinstance(name, str)
             and (type(value) is FunctionType or not name.startswith("__"))
             and name != "__annotate__"
-            and (binding := self._binding(name, value))
+            and (binding := self._binding(name, written_class(value)))
         ]
         self._add_mentioned_classes()
         # Describing a class may add more.
@@ -164,6 +167,7 @@ class Survey:
         return {"instance": self._class_id(FunctionType)} if callable(value) else syntax.operation("Object")
 
     def _class_id(self, cls: type) -> int:
+        cls = written_class(cls)
         if id(cls) not in self._class_ids:
             self._class_ids[id(cls)] = len(self._classes)
             self._classes.append(cls)
@@ -199,7 +203,7 @@ class Survey:
             "local": local,
             "line": node.lineno if node else 0,
             "form": form,
-            "bases": [self._class_id(base) for base in cls.__mro__[1:-1]],
+            "bases": list(dict.fromkeys(map(self._class_id, cls.__mro__[1:-1]))),
             "attributes": classes.attributes(cls),
             "members": members,
             "fields": [
@@ -298,6 +302,7 @@ class Survey:
             "returns": annotation("return"),
             "is_abstract": bool(vars(inner).get("__isabstractmethod__")),
             "closures": closures.returned_by(around[1]) if around and exact and local else [],
+            "excuse": self._tests.excuse(name, value, owner, signature) if local else None,
             "is_context_manager": functions.is_context_manager(stack),
         }
 

@@ -15,7 +15,7 @@ from itertools import islice
 from types import CodeType
 from typing import Any, NamedTuple
 
-from .. import effects, failures
+from .. import contracts, effects, failures
 from ..visible import is_projects
 from . import forks, world
 from .calls import GIVEN, Calls, MarkGiven
@@ -202,6 +202,7 @@ class _Run:
         entry = error.__traceback__
         while entry and entry.tb_next:
             entry = entry.tb_next
+        breach = contracts.breach_of(error)
         ty = next(filter(None, map(symbol, type(error).__mro__)))
         return {
             "ty": ty,
@@ -210,6 +211,7 @@ class _Run:
             "message": text(message),
             "value": self.describe(error.code if isinstance(error, SystemExit) else error),
             "cause": cause,
+            "contract": breach and world.printable(breach.describe()),
             "kind": kind,
             "line": failures.line_in(error, self.context.file),
             "in_last_call": self.in_last_call,
@@ -250,6 +252,9 @@ def _process_settings() -> dict[str, object]:
 
 def run(job: dict[str, Any], context: Context) -> tuple[object, bool]:
     """Return the report of a script, and whether it left the process unchanged."""
+    contracts.adapt()
+    if job["contracts"]:
+        contracts.enforce(contracts.Host(), "", context.names)
     script = _Run(job, context)
     report = script.report
     for generator in context.state.generators() if job["seed"] else ():
@@ -303,7 +308,9 @@ def run(job: dict[str, Any], context: Context) -> tuple[object, bool]:
     report["consulted"] = world.end()
     report["missing_variables"] = sorted(name for name in world.missing_variables if _is_unset(name))
     report["effect"] = effect and world.printable(effect)
-    return {"observed": report}, not (effect or changes or report["settings"] or script.calls)
+    return {"observed": report}, not (
+        effect or changes or report["settings"] or script.calls or job["contracts"]
+    )
 
 
 def _is_unset(variable: str) -> bool:
