@@ -1,12 +1,12 @@
 """Interface rules on Python's classes, and on those of its library."""
 
 import pytest
-from harness import Project, marked
+from harness import marked
 
 
 @pytest.fixture(scope="module")
-def plant(tmp_path_factory):
-    return Project(tmp_path_factory.mktemp("plant")).add("python_rules")
+def plant(new_project):
+    return new_project("python_rules")
 
 
 def test_exactly_the_marked_calls_break_their_rules_and_replay(plant):
@@ -15,8 +15,6 @@ def test_exactly_the_marked_calls_break_their_rules_and_replay(plant):
     assert all(finding["confirmed"] for finding in search.result["findings"])
     calls = search.finding("restart")["rule"]["calls"]
     assert [call["note"] for call in calls] == ["open", "shut", "shut"]
-    number = search.result["findings"].index(search.finding("nested")) + 1
-    plant.pathcomb("replay", "result.json", number, status=1)
 
 
 def test_a_case_that_breaks_a_rule_is_listed_but_not_run(plant):

@@ -6,6 +6,7 @@
 //! place and forks another.
 
 mod board;
+mod traces;
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -15,6 +16,7 @@ use pathcomb_model::{CallKind, CallableId, Case, Program, Watch};
 use serde::{Deserialize, Serialize};
 
 pub use board::{Board, Moment, Phase};
+pub use traces::decode_trace;
 
 /// The interpreter's descriptor for the channel.
 pub const CHANNEL_FD: RawFd = 3;

@@ -11,7 +11,8 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use fastrand::Rng;
-use pathcomb_model::{Trace, TypeId, Value, Watch, wire};
+use pathcomb_model::{TypeId, Value, Watch, wire};
+use pathcomb_python_wire::decode_trace;
 use pathcomb_term::Arena;
 
 const ROUNDS: u64 = 5_000;
@@ -91,8 +92,7 @@ fn a_damaged_trace_is_read_or_refused() {
         let mut rng = Rng::with_seed(round);
         let mut bytes = traces[rng.usize(..traces.len())].clone();
         (0..rng.u32(1..4)).for_each(|_| damage(&mut bytes, &traces, &mut rng));
-        let read =
-            wire::decode::<Trace>(&bytes).ok().and_then(|mut trace| trace.import(&mut Arena::new()).ok());
+        let read = decode_trace(&bytes).and_then(|mut trace| trace.import(&mut Arena::new()).ok());
         accepted += u64::from(read.is_some());
         assert!(ALLOCATOR.0.load(Relaxed) <= LARGEST_ALLOCATION, "round {round} asks for too much memory");
         round += 1;

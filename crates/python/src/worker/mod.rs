@@ -6,7 +6,7 @@ use std::borrow::Cow;
 use std::time::{Duration, Instant};
 
 use pathcomb_model::{Case, FrontEndError, Limit, Outcome, Program, SiteId, Trace, Watch, wire};
-use pathcomb_python_wire::{Batch, Board, Moment, Reply};
+use pathcomb_python_wire::{Batch, Board, Moment, Reply, decode_trace};
 use pathcomb_sandbox::{ChannelError, interrupt};
 
 use crate::discover::Outline;
@@ -83,7 +83,7 @@ impl Worker {
             self.board.set_deadline(deadline.map_or(Moment::NEVER, |it| Moment::now().after(it - now)));
             self.board.allow_until(Moment::now().after(SILENCE));
             self.ask(&batch, true)?;
-            let mut traces = self.board.records(|record| wire::decode(record).ok());
+            let mut traces = self.board.records(decode_trace);
             traces.truncate(cases.len());
             if !traces.is_empty() {
                 return Ok(traces);
