@@ -1,11 +1,11 @@
 //! The execution tree in words, for `--dot` and `--html`.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::rc::Rc;
 
 use pathcomb_model::{Case, DrawnNode, TreeDrawing, Value};
 use pathcomb_term::{Arena, Const, Node, Op, Term, Var};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::archive::{MAX_DRAWN, Past};
 use super::tree::{Decision, State, Tree};
@@ -13,6 +13,8 @@ use crate::inputs::{Layout, Space};
 
 const MAX_DEPTH: u32 = 4;
 const MAX_OPERANDS: usize = 4;
+/// How much of a large condition is searched for the inputs that it names.
+const MAX_SEARCHED: usize = 300;
 const NAMED_UNITS: usize = 128;
 
 /// A node in the tree, by its index, or in the tree's archive.
@@ -63,7 +65,7 @@ pub(super) fn draw(tree: &Tree, arena: &Arena, space: &Space) -> TreeDrawing {
             Some((0, _)) => calls(space, witness),
             Some(_) => {
                 let names = named.entry(Rc::as_ptr(witness)).or_insert_with(|| names(space, witness));
-                describe(arena, decision.condition, names, MAX_DEPTH)
+                condition(arena, decision.condition, names)
             }
         };
         let index = drawing.nodes.len();
@@ -131,6 +133,33 @@ fn names(space: &Space, case: &Case) -> FxHashMap<Var, String> {
         spellings.push(spelling);
     }
     names
+}
+
+/// A condition that is too large to read, such as one from a regular expression, is shown by its inputs.
+fn condition(arena: &Arena, term: Term, names: &FxHashMap<Var, String>) -> String {
+    let whole = describe(arena, term, names, MAX_DEPTH);
+    if whole.matches('…').count() <= 1 {
+        return whole;
+    }
+    let (mut inputs, mut seen, mut waiting) = (BTreeSet::new(), FxHashSet::default(), vec![term]);
+    while let Some(term) = waiting.pop().filter(|_| seen.len() < MAX_SEARCHED) {
+        match arena.node(term) {
+            Node::Var(var, _) => inputs.extend(names.get(var).map(|name| whole_input(name))),
+            Node::Apply(_, operands) if seen.insert(term) => waiting.extend(operands.iter().rev()),
+            _ => {}
+        }
+    }
+    let inputs: Vec<&str> = inputs.into_iter().take(MAX_OPERANDS).collect();
+    format!(
+        "a large condition on {}",
+        if inputs.is_empty() { "the input".to_owned() } else { inputs.join(", ") }
+    )
+}
+
+/// `text` for `length(text)` and for `text[3]`.
+fn whole_input(name: &str) -> &str {
+    let name = name.split_once('(').map_or(name, |(_, inner)| inner.trim_end_matches(')'));
+    name.split_once('[').map_or(name, |(outer, _)| outer)
 }
 
 fn describe(arena: &Arena, term: Term, names: &FxHashMap<Var, String>, depth: u32) -> String {

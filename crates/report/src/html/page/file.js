@@ -127,6 +127,7 @@ function fileView(file, line) {
   const key = (state, words) => el("span.key", el(`i.${state}`), words);
   const bar = el(
     "div.toolbar",
+    el("strong", file.name.split("/").at(-1)),
     key("covered", "covered"),
     key("partial", "branch missed"),
     key("missed", "missed"),

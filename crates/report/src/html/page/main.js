@@ -57,6 +57,7 @@ function start() {
     fill(main, view.content ?? view);
     for (const link of side.querySelectorAll("a")) {
       link.ariaCurrent = link.dataset.file === String(file?.index ?? "none") ? "page" : null;
+      if (link.ariaCurrent) link.scrollIntoView({ block: "nearest" });
     }
     document.title = printable(`${file?.name ?? report.project} · pathcomb ${report.command}`);
     keys = view.keys ?? {};

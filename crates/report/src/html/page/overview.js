@@ -92,6 +92,8 @@ function overview() {
   return [
     el("h1", "Overview"),
     el("p.lead", `${count(report.targets.length, "target")} in ${count(explored.length, "file")}. Coverage is what ${whose}.`),
+    report.failures.length > 0 &&
+      el("p.warning", `The totals leave out ${count(report.failures.length, "file")}, listed below under “Not explored”.`),
     report.interrupted && el("p.warning", "The search was interrupted, so this is only what it had found by then."),
     tiles(explored, report.findings, report.targets),
     findings.length > 0 && panel("Findings", findingList(findings)),

@@ -100,7 +100,7 @@ function findingList(findings) {
       "a.entry",
       { href: `#finding/${finding.index}` },
       kindBadge(finding),
-      el("span.what", finding.message, !finding.confirmed && el("span.faint", " (unconfirmed)")),
+      el("span.what", finding.message, el("span.faint", ` in ${finding.target}`, !finding.confirmed && " (unconfirmed)")),
       el("span.where", `${finding.file.name}:${finding.line}`),
     );
   return abridged(findings, entry, 12);

@@ -3,12 +3,13 @@
 const ROWS_AT_FIRST = 40;
 const ENDS = { run: ["good", "path run"], open: ["fair", "not traced"], infeasible: ["plain", "infeasible"] };
 
-function unpack({ labels, nodes }) {
+function unpack({ labels, nodes, cut }) {
   const all = nodes.map(([parent, side, label, line]) => ({ parent, side, line, label: labels[label], children: [], paths: 0 }));
   for (const node of all.slice(1)) all[node.parent]?.children.push(node);
   for (const node of [...all].reverse()) {
     node.children.sort((a, b) => b.side - a.side);
-    node.paths = node.line < 0 ? Number(node.label === "run") : sum(node.children, (child) => child.paths);
+    // A count that leaves out the deeper paths would mislead.
+    node.paths = node.line < 0 ? Number(node.label === "run" && !cut) : sum(node.children, (child) => child.paths);
   }
   return all;
 }
