@@ -28,6 +28,24 @@ def price(cents: int):
         return "€ high"
     return "low"
 """
+DOOR = """\
+class Door:
+    def open(self): ...
+    def shut(self): ...
+def leave(hour: int):
+    door = Door()
+    door.open()
+    if hour == 23:
+        door.open()  # BUG rule
+"""
+
+
+def add_broken_rule(project):
+    project.write("door.py", DOOR)
+    project.write(
+        "door.toml", '[[rule]]\nname = "doors"\nsubject = "Door"\non = "call"\nregex = "(open ; shut)*"\n'
+    )
+    return project
 
 
 def add_odd_files(project):

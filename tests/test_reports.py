@@ -5,7 +5,7 @@ from urllib.parse import unquote, urljoin, urlparse
 
 import pytest
 from harness import marked
-from report_harness import MARKUP, ODD, STEERING, add_odd_files, read_sarif
+from report_harness import MARKUP, ODD, STEERING, add_broken_rule, add_odd_files, read_sarif
 
 REPORTS = {"--sarif": "r.sarif", "--lcov": "r.lcov", "--html": "r.html", "--dot": "r.dot"}
 OPTIONS = [word for pair in REPORTS.items() for word in pair]
@@ -56,6 +56,15 @@ def test_sarif_leads_to_each_bug(checked):
     assert flows["The life of the memory"] == [6, 8, 3]
     assert flows["The calls under way"] == [10, 3]
     assert flows["The path of the input"][-2:] == [9, 3]
+
+
+def test_sarif_follows_the_calls_that_break_a_rule(project):
+    add_broken_rule(project).check(
+        "door.py::leave", "--rules", "door.toml", "--sarif", "r.sarif", runs=30, status=1
+    )
+    (result,) = read_sarif(project, "r.sarif")["results"]
+    assert lines_of(result["codeFlows"][0]) == [6, 8]
+    assert "(open ; shut)*" in result["message"]["text"]
 
 
 def test_sarif_says_what_was_not_explored(checked):

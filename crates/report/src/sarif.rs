@@ -96,7 +96,7 @@ fn rule(kind: FindingKind) -> Value {
 }
 
 fn suppression(finding: &Finding) -> Value {
-    let kind = if finding.source.contains("pathcomb:") { "inSource" } else { "external" };
+    let kind = if finding.details.is_ignored { "inSource" } else { "external" };
     json!({"kind": kind, "status": "accepted"})
 }
 
@@ -255,6 +255,17 @@ mod tests {
         assert_eq!([0, 1].map(|index| print(&before, index)), ["46d1de5f6df20ec8:2", "46d1de5f6df20ec8:1"]);
         assert_ne!(print(&before, 1), print(&before, 2));
         assert_eq!([0, 1, 2].map(|index| after[index]["suppressions"].as_array().unwrap().len()), [0, 0, 1]);
+    }
+
+    #[test]
+    fn a_suppression_says_where_it_is() {
+        let mut ignored = sample();
+        ignored.details.is_ignored = true;
+        let results = results(Vec::new(), vec![ignored, sample()]);
+        assert_eq!(
+            [0, 1].map(|index| results[index]["suppressions"][0]["kind"].clone()),
+            ["inSource", "external"]
+        );
     }
 
     #[test]

@@ -19,7 +19,11 @@ function growthPanel(files) {
   const points = growth(files);
   if (!points.length) return null;
   const [width, height, left, right, top, bottom] = [560, 190, 42, 16, 10, 24];
-  const whole = Math.max(sum(files, (file) => file.coverage.lines[1]), points.at(-1)[1], 1);
+  const whole = Math.max(
+    sum(files, (file) => file.coverage.lines[1]),
+    points.at(-1)[1],
+    1,
+  );
   const end = Math.max(points.at(-1)[0], 0.01) * 1.04;
   const x = (seconds) => (left + ((width - left - right) * seconds) / end).toFixed(1);
   const y = (lines) => (height - bottom - ((height - top - bottom) * lines) / whole).toFixed(1);
@@ -33,7 +37,11 @@ function growthPanel(files) {
   });
   const step = tickStep(end);
   const ticks = Array.from({ length: Math.floor(end / step) + 1 }, (_, index) =>
-    svg("text", { x: x(index * step), y: height - 6, "text-anchor": "middle" }, `${+(index * step).toFixed(3)} s`),
+    svg(
+      "text",
+      { x: x(index * step), y: height - 6, "text-anchor": "middle" },
+      `${+(index * step).toFixed(3)} s`,
+    ),
   );
   const [dot, reading] = [svg("circle", { r: 4 }), el("span.aside")];
   const read = (seconds) => {
@@ -59,5 +67,9 @@ function growthPanel(files) {
   dress(chart, [], [{ pointermove: follow, pointerleave: rest }]);
   rest();
   const start = files.length > 1 ? "the start of each file’s search" : "its start";
-  return panel(["Coverage over time", reading], chart, el("p.note", `Lines that the search had reached, from ${start}.`));
+  return panel(
+    ["Coverage over time", reading],
+    chart,
+    el("p.note", `Lines that the search had reached, from ${start}.`),
+  );
 }

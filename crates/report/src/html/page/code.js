@@ -39,7 +39,13 @@ function tokenise(text, language) {
     const word = String.raw`[\p{L}_][\p{L}\p{N}_]*`;
     const tokens = new RegExp(`(${comment})|(${long}|${short})|(\\d[\\w.]*)|(${word})`, "gu");
     for (const { 0: token, 1: isComment, 2: isString, 3: isNumber, index } of text.matchAll(tokens)) {
-      const kind = isComment ? "comment" : isString ? "string" : isNumber ? "number" : reserved.has(token) && "keyword";
+      const kind = isComment
+        ? "comment"
+        : isString
+          ? "string"
+          : isNumber
+            ? "number"
+            : reserved.has(token) && "keyword";
       if (!kind) continue;
       add("", text.slice(done, index));
       add(kind, token);
@@ -64,7 +70,11 @@ function snippet(text, language) {
     target.textContent = "Copied";
   };
   const lines = tokenise(text, language).map((pieces) => el("div", coloured(pieces)));
-  return el("div.snippet", el("pre", lines), navigator.clipboard && el("button.copy", { click: copy }, "Copy"));
+  return el(
+    "div.snippet",
+    el("pre", lines),
+    navigator.clipboard && el("button.copy", { click: copy }, "Copy"),
+  );
 }
 
 /** The line and the text of a written test, if it can be found. A test ends where its indentation does. */
@@ -75,9 +85,17 @@ function findTest(test) {
   if (start < 0) return null;
   const depth = (line) => line.search(/\S/);
   const own = depth(lines[start]);
-  const isOwn = (line) => depth(line) < 0 || depth(line) > own || /^\s*[{})\]]/.test(line) && depth(line) === own;
+  const isOwn = (line) =>
+    depth(line) < 0 || depth(line) > own || (/^\s*[{})\]]/.test(line) && depth(line) === own);
   let [first, end] = [start, start + 1];
   while (first > 0 && lines[first - 1].trim()) first--;
   while (end < lines.length && isOwn(lines[end])) end++;
-  return { line: start + 1, text: lines.slice(first, end).map((line) => line.slice(own)).join("\n").trimEnd() };
+  return {
+    line: start + 1,
+    text: lines
+      .slice(first, end)
+      .map((line) => line.slice(own))
+      .join("\n")
+      .trimEnd(),
+  };
 }

@@ -30,7 +30,13 @@ function remark({ state, reason, gaps, tests, findings, target }) {
   const others = tests.length > 1 ? ` +${tests.length - 1}` : "";
   const text = state === "missed" ? reason : gaps ? "branch taken one way only" : tests[0]?.name;
   const isTest = state !== "missed" && !gaps;
-  return el("span.remark", findings.map(link), text && el("span.text", text), isTest && others && el("span", others), tree);
+  return el(
+    "span.remark",
+    findings.map(link),
+    text && el("span.text", text),
+    isTest && others && el("span", others),
+    tree,
+  );
 }
 
 function explanation(file, line) {
@@ -42,13 +48,22 @@ function explanation(file, line) {
     choices.forEach((choice, index) => (choice.ariaPressed = tests[index] === test));
     const [found, home] = [findTest(test), report.files[test.file]];
     shown.replaceChildren();
-    if (found) fill(shown, snippet(found.text, home.name.split(".").at(-1)), el("p.note", place(home, found.line)));
+    if (found)
+      fill(shown, snippet(found.text, home.name.split(".").at(-1)), el("p.note", place(home, found.line)));
   };
   if (tests.length) choose(tests[0]);
-  const reached = tests.length ? `Reached by ${count(tests.length, "test")}.` : writesTests ? "Reached when the file is loaded." : "Reached by the search.";
+  const reached = tests.length
+    ? `Reached by ${count(tests.length, "test")}.`
+    : writesTests
+      ? "Reached when the file is loaded."
+      : "Reached by the search.";
   return el(
     "div.explanation",
-    el("p", state === "missed" ? `Missed: ${reason}.` : reached, gaps > 0 && ` ${count(gaps, "decision")} here went one way only.`),
+    el(
+      "p",
+      state === "missed" ? `Missed: ${reason}.` : reached,
+      gaps > 0 && ` ${count(gaps, "decision")} here went one way only.`,
+    ),
     tests.length > 0 && [el("div.chips", choices), shown],
   );
 }
@@ -97,14 +112,18 @@ function listing(file) {
   const isGap = (line) => ["missed", "partial"].includes(facts.get(line)?.state);
   const gaps = judged.filter((line, index) => isGap(line) && !isGap(judged[index - 1]));
   const jump = (step) => {
-    const next = step > 0 ? gaps.find((line) => line > current) ?? gaps[0] : gaps.findLast((line) => line < current) ?? gaps.at(-1);
+    const next =
+      step > 0
+        ? (gaps.find((line) => line > current) ?? gaps[0])
+        : (gaps.findLast((line) => line < current) ?? gaps.at(-1));
     if (next) reveal(next);
   };
   return { node: el("div.listing", { click }, blocks), reveal, jump, hasGaps: gaps.length > 0 };
 }
 
 function fileHeading(file, tab) {
-  const link = (name, title) => el("a", { href: `#${name}/${file.index}`, "aria-current": name === tab && "page" }, title);
+  const link = (name, title) =>
+    el("a", { href: `#${name}/${file.index}`, "aria-current": name === tab && "page" }, title);
   return [
     el("h1.path", file.name),
     file.coverage && tiles([file], file.findings, file.targets),
@@ -115,7 +134,8 @@ function fileHeading(file, tab) {
 function fileView(file, line) {
   if (file.text === undefined) {
     const missed = groupBy(file.coverage?.missed ?? [], ([, , reason]) => reason);
-    const entry = ([reason, lines]) => el("div.entry", el("span.what", `${reason}: lines ${lines.map(([at]) => at).join(", ")}`));
+    const entry = ([reason, lines]) =>
+      el("div.entry", el("span.what", `${reason}: lines ${lines.map(([at]) => at).join(", ")}`));
     return [
       fileHeading(file, "file"),
       el("p.warning", "The text of this file could not be read, or is too large to show."),

@@ -25,14 +25,22 @@ function sidebar() {
   return el(
     "nav.sidebar",
     el("a.file", { href: "#", "data-file": "none" }, el("span.name", "Overview")),
-    explored.length > 8 && el("input", { type: "search", placeholder: "Filter files", "aria-label": "Filter files", input: filter }),
+    explored.length > 8 &&
+      el("input", {
+        type: "search",
+        placeholder: "Filter files",
+        "aria-label": "Filter files",
+        input: filter,
+      }),
     groups,
   );
 }
 
 function switchTheme() {
   const { style } = document.documentElement;
-  const isDark = style.colorScheme ? style.colorScheme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+  const isDark = style.colorScheme
+    ? style.colorScheme === "dark"
+    : matchMedia("(prefers-color-scheme: dark)").matches;
   style.colorScheme = isDark ? "light" : "dark";
 }
 

@@ -14,7 +14,8 @@ function tile(title, value, detail, extra) {
 
 function tiles(files, findings, targets) {
   const total = (kind) => [0, 1].map((index) => sum(files, (file) => file.coverage[kind][index]));
-  const share = (title, both) => tile(title, percent(both), `${number(both[0])} of ${number(both[1])}`, meter(both));
+  const share = (title, both) =>
+    tile(title, percent(both), `${number(both[0])} of ${number(both[1])}`, meter(both));
   const confirmed = active(findings).filter((finding) => finding.confirmed).length;
   const others = [
     [active(findings).length - confirmed, "unconfirmed"],
@@ -26,7 +27,11 @@ function tiles(files, findings, targets) {
     "div.tiles",
     share("Lines", total("lines")),
     share("Branches", total("branches")),
-    tile(report.command === "diff" ? "Differences" : "Findings", found, others.join(", ") || (confirmed ? "confirmed by replay" : "none found")),
+    tile(
+      report.command === "diff" ? "Differences" : "Findings",
+      found,
+      others.join(", ") || (confirmed ? "confirmed by replay" : "none found"),
+    ),
     writesTests
       ? tile("Tests", number(sum(files, (file) => file.coverage.cases)), `chosen from ${count(runs, "run")}`)
       : tile("Runs", number(runs), `of ${count(targets.length, "target")}`),
@@ -34,7 +39,10 @@ function tiles(files, findings, targets) {
 }
 
 function missPanel(files) {
-  const missed = groupBy(files.flatMap((file) => file.coverage.missed), ([, reason]) => reason);
+  const missed = groupBy(
+    files.flatMap((file) => file.coverage.missed),
+    ([, reason]) => reason,
+  );
   const reasons = Object.keys(MISSES).filter((reason) => missed.has(reason));
   if (!reasons.length) return null;
   const part = (reason) => {
@@ -47,7 +55,11 @@ function missPanel(files) {
     el("dd.figure", number(missed.get(reason).length)),
     el("dd.faint", MISSES[reason][1]),
   ];
-  return panel("Why lines were missed", el("div.stack", reasons.map(part)), el("dl.legend", reasons.map(row)));
+  return panel(
+    "Why lines were missed",
+    el("div.stack", reasons.map(part)),
+    el("dl.legend", reasons.map(row)),
+  );
 }
 
 function fileTable() {
@@ -73,7 +85,14 @@ function fileTable() {
 
 function omissions() {
   const entry = (what, where) => el("div.entry", el("span.what", what), where);
-  const failure = ({ name, error }) => entry(el("pre", error.split("\n").map((line) => el("div", line))), el("span.where", name));
+  const failure = ({ name, error }) =>
+    entry(
+      el(
+        "pre",
+        error.split("\n").map((line) => el("div", line)),
+      ),
+      el("span.where", name),
+    );
   const incident = ({ file, line, target, message }) =>
     entry(`A run of ${target} that ${message}`, place(report.files[file], line));
   const lists = [
@@ -91,10 +110,17 @@ function overview() {
   const unchanged = report.unchanged > 0 && el("span.aside", `${number(report.unchanged)} more unchanged`);
   return [
     el("h1", "Overview"),
-    el("p.lead", `${count(report.targets.length, "target")} in ${count(explored.length, "file")}. Coverage is what ${whose}.`),
+    el(
+      "p.lead",
+      `${count(report.targets.length, "target")} in ${count(explored.length, "file")}. Coverage is what ${whose}.`,
+    ),
     report.failures.length > 0 &&
-      el("p.warning", `The totals leave out ${count(report.failures.length, "file")}, listed below under “Not explored”.`),
-    report.interrupted && el("p.warning", "The search was interrupted, so this is only what it had found by then."),
+      el(
+        "p.warning",
+        `The totals leave out ${count(report.failures.length, "file")}, listed below under “Not explored”.`,
+      ),
+    report.interrupted &&
+      el("p.warning", "The search was interrupted, so this is only what it had found by then."),
     tiles(explored, report.findings, report.targets),
     findings.length > 0 && panel("Findings", findingList(findings)),
     report.command === "diff" && panel(["Functions", unchanged], targetTable(report.targets, true)),

@@ -13,7 +13,8 @@ function printable(text) {
 function fill(parent, ...children) {
   for (const child of children.flat(Infinity)) {
     if (child instanceof Node) parent.append(child);
-    else if (child !== null && child !== undefined && child !== false) parent.append(printable(String(child)));
+    else if (child !== null && child !== undefined && child !== false)
+      parent.append(printable(String(child)));
   }
   return parent;
 }
@@ -23,7 +24,8 @@ function dress(node, classes, children) {
   if (children[0]?.constructor !== Object) return fill(node, children);
   for (const [name, value] of Object.entries(children[0])) {
     if (typeof value === "function") node.addEventListener(name, value);
-    else if (value !== null && value !== undefined && value !== false) node.setAttribute(name, printable(String(value)));
+    else if (value !== null && value !== undefined && value !== false)
+      node.setAttribute(name, printable(String(value)));
   }
   return fill(node, children.slice(1));
 }
@@ -77,7 +79,8 @@ function linesOf(file) {
 }
 
 const lineLink = (file, line) => `#file/${file.index}${line ? `/${line}` : ""}`;
-const place = (file, line) => el("a.place", { href: lineLink(file, line) }, file.name, line ? `:${line}` : "");
+const place = (file, line) =>
+  el("a.place", { href: lineLink(file, line) }, file.name, line ? `:${line}` : "");
 
 function meter(share) {
   const filled = el(`i.${grade(share)}`);
@@ -100,7 +103,11 @@ function findingList(findings) {
       "a.entry",
       { href: `#finding/${finding.index}` },
       kindBadge(finding),
-      el("span.what", finding.message, el("span.faint", ` in ${finding.target}`, !finding.confirmed && " (unconfirmed)")),
+      el(
+        "span.what",
+        finding.message,
+        el("span.faint", ` in ${finding.target}`, !finding.confirmed && " (unconfirmed)"),
+      ),
       el("span.where", `${finding.file.name}:${finding.line}`),
     );
   return abridged(findings, entry, 12);
@@ -109,8 +116,12 @@ function findingList(findings) {
 /** A list that shows its start, and the rest on request. */
 function abridged(items, entry, most) {
   const list = el("div.entries", items.slice(0, most).map(entry));
-  const showAll = ({ target }) => target.replaceWith(fill(new DocumentFragment(), items.slice(most).map(entry)));
-  return fill(list, items.length > most && el("button.more", { click: showAll }, `Show all ${number(items.length)}`));
+  const showAll = ({ target }) =>
+    target.replaceWith(fill(new DocumentFragment(), items.slice(most).map(entry)));
+  return fill(
+    list,
+    items.length > most && el("button.more", { click: showAll }, `Show all ${number(items.length)}`),
+  );
 }
 
 const STOPS = {
@@ -120,18 +131,31 @@ const STOPS = {
   budget: ["fair", "budget ended"],
   failed: ["poor", "failed"],
 };
-const VERDICTS = { differs: "poor", equivalent: "good", "no difference found": "fair", "not compared": "poor" };
+const VERDICTS = {
+  differs: "poor",
+  equivalent: "good",
+  "no difference found": "fair",
+  "not compared": "poor",
+};
 
 function stopBadge({ stop, verdict, pruned }) {
   if (verdict) return el(`span.badge.${VERDICTS[verdict]}`, verdict);
-  return el(`span.badge.${STOPS[stop][0]}`, STOPS[stop][1], stop === "exhausted" && pruned > 0 && " or pruned");
+  return el(
+    `span.badge.${STOPS[stop][0]}`,
+    STOPS[stop][1],
+    stop === "exhausted" && pruned > 0 && " or pruned",
+  );
 }
 
 /** Each column has a `title`, makes a `cell` and gives a `key` to sort by. */
 function sortableTable(columns, items) {
   const body = el("tbody");
   const tag = (name, column) => (column.isNumber ? `${name}.figure` : name);
-  const row = (item) => el("tr", columns.map((column) => el(tag("td", column), column.cell(item))));
+  const row = (item) =>
+    el(
+      "tr",
+      columns.map((column) => el(tag("td", column), column.cell(item))),
+    );
   const rows = new Map(items.map((item) => [item, row(item)]));
   const heads = columns.map((column) => {
     const sort = () => {
@@ -139,7 +163,10 @@ function sortableTable(columns, items) {
       for (const other of heads) other.ariaSort = null;
       head.ariaSort = sign > 0 ? "ascending" : "descending";
       const order = (a, b) => sign * ((column.key(a) > column.key(b)) - (column.key(a) < column.key(b)));
-      fill(body, [...items].sort(order).map((item) => rows.get(item)));
+      fill(
+        body,
+        [...items].sort(order).map((item) => rows.get(item)),
+      );
     };
     const head = el(tag("th", column), el("button", { click: sort }, column.title));
     return head;
@@ -153,7 +180,11 @@ function targetTable(targets, withFiles) {
   const outcome = (target) => [stopBadge(target), el("span.reasons", target.reasons.join("; "))];
   const tree = (target) => target.tree && el("a", { href: `#tree/${target.index}` }, "tree");
   const columns = [
-    { title: "Target", key: name, cell: (it) => el("a.place", { href: lineLink(it.file, it.line) }, name(it)) },
+    {
+      title: "Target",
+      key: name,
+      cell: (it) => el("a.place", { href: lineLink(it.file, it.line) }, name(it)),
+    },
     { title: "Outcome", key: (target) => target.verdict ?? target.stop, cell: outcome },
     figure("Runs", (target) => target.runs),
     figure("Paths", (target) => target.paths),
