@@ -169,6 +169,15 @@ impl Run {
         Some((kind, space.program.place(*site).filter(|_| is_sought)?))
     }
 
+    /// Whether the code got on with the types of its arguments. A broken rule or a difference is no fault of theirs.
+    pub fn has_suited(&self) -> bool {
+        matches!(
+            self.outcome,
+            Outcome::Returned
+                | Outcome::Raised(Failure { cause: Cause::Fault(FindingKind::Rule | FindingKind::Difference), .. })
+        )
+    }
+
     /// Whether a monitor ended it. Another call before its last may be all that it lacks.
     pub fn has_broken_rule(&self) -> bool {
         self.moves.last().is_some_and(|last| last.state.is_none())

@@ -74,8 +74,9 @@ pub fn search(
         compares: task == Task::Diff,
         type_hints: &[],
     };
+    let mut comparison = versions::Comparison::default();
     let (mut units, prepared) = match task {
-        Task::Diff => versions::resolve(&arguments.targets, &preparation)?,
+        Task::Diff => comparison.resolve(&arguments.targets, &preparation)?,
         _ => units::resolve(&arguments.targets, &preparation)?,
     };
     let audit = rules::Audit::attend(&rules, &mut units);
@@ -110,6 +111,7 @@ pub fn search(
     drop(board);
 
     let (mut result, trees, status) = gather(task, arguments, &units, fates);
+    comparison.conclude(&mut result);
     let mut status = status.worse(prepared).worse(audit.conclude(&mut result));
     if let Some(Err(failure)) =
         out.filter(|_| task == Task::Check).map(|out| save_reproducers(out, &mut result.findings))

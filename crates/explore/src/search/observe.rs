@@ -239,7 +239,7 @@ impl Search<'_> {
             }
         }
         let run = Rc::new(Run::new(&self.space, index, case, trace));
-        run.guesses.record(&mut self.space, run.outcome == Outcome::Returned);
+        run.guesses.record(&mut self.space, run.has_suited());
         let is_new_to_file = self.ledger.record(&self.space, &run);
         let progress = self.mark_milestones(&run);
         let target = &mut self.targets[run.target];

@@ -55,6 +55,7 @@ impl Search<'_> {
     /// Stops the target if it has nothing more to gain.
     pub(super) fn review(&mut self, index: usize) {
         let has_run_out = self.has_run_out(index);
+        let has_differed = self.has_differed(index);
         let has_test = self.ledger.has(Goal::Return(index));
         let wants_example = self.options.uses_mutator && has_test && !self.ledger.has(Goal::Exercise(index));
         let target = &mut self.targets[index];
@@ -66,8 +67,6 @@ impl Search<'_> {
         let traits = &self.space.program.traits;
         let can_prune = traits.can_prune;
         let compares = self.space.program.old_sites.is_some();
-        let place = (0, self.space.program.targets[index].line);
-        let has_differed = compares && self.ledger.suspects.contains_key(&(place, FindingKind::Difference));
         let is_unfinished = left.unreached > 0 || has_oracle;
         let patience = match self.options.job {
             Job::Cover if target.is_exhausted && left.unreached == 0 && wants_example => patience::POLISH,
@@ -105,6 +104,15 @@ impl Search<'_> {
         } else if self.options.runs.is_some_and(|most| target.tally.runs >= most) {
             self.stop(index, Stop::Budget, "runs");
         }
+    }
+
+    /// Whether a difference has been found that what is known of the types still bears out.
+    fn has_differed(&self, index: usize) -> bool {
+        let place = (0, self.space.program.targets[index].line);
+        self.ledger.suspects.get(&(place, FindingKind::Difference)).into_iter().flatten().any(|run| {
+            run.reassess(&self.space);
+            run.suspicion(&self.space).is_some()
+        })
     }
 
     /// Whether the symbolic search has nothing left to try.

@@ -1,0 +1,129 @@
+//! A git revision as a folder. The user's repository is only read.
+
+use std::ffi::OsStr;
+use std::fs;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use tempfile::TempDir;
+
+use crate::failure::Failure;
+
+const DATABASE: &str = "compile_commands.json";
+
+pub struct Repository {
+    pub root: PathBuf,
+}
+
+/// The files of one commit. They are removed with it.
+pub struct Export {
+    pub root: PathBuf,
+    _folder: TempDir,
+}
+
+impl Repository {
+    /// The one that holds a file or folder, which need not exist.
+    pub fn around(place: &Path) -> Result<Repository, String> {
+        let folder = place.ancestors().find(|folder| folder.is_dir()).unwrap_or(Path::new("."));
+        let root = run(git(folder).args(["rev-parse", "--show-toplevel"]))?;
+        Ok(Repository { root: OsStr::from_bytes(root.strip_suffix(b"\n").unwrap_or(&root)).into() })
+    }
+
+    /// The hash of the commit that a revision names.
+    pub fn commit(&self, revision: &str) -> Option<String> {
+        let mut command = git(&self.root);
+        command
+            .args(["rev-parse", "--verify", "--quiet", "--end-of-options"])
+            .arg(format!("{revision}^{{commit}}"));
+        run(&mut command).ok().map(|hash| String::from_utf8_lossy(&hash).trim().to_owned())
+    }
+
+    pub fn export(&self, commit: &str) -> Result<Export, Failure> {
+        let failed = |cause: String| Failure::Setup(format!("cannot check out {commit}: {cause}"));
+        let folder = TempDir::with_prefix("pathcomb-").map_err(|error| failed(error.to_string()))?;
+        // The folder's own name may be that of a package.
+        let name = self.root.file_name().unwrap_or(OsStr::new("root"));
+        let base = folder.path().canonicalize().map_err(|error| failed(error.to_string()))?;
+        let (root, index) = (base.join("tree").join(name), base.join("index"));
+        fs::create_dir_all(&root).map_err(|error| failed(error.to_string()))?;
+        let mut prefix = OsStr::new("--prefix=").to_owned();
+        prefix.extend([root.as_os_str(), OsStr::new("/")]);
+        let indexed = || {
+            let mut command = git(&self.root);
+            command.env("GIT_INDEX_FILE", &index).args(["-c", "core.splitIndex=false"]);
+            command
+        };
+        run(indexed().args(["read-tree", commit])).map_err(failed)?;
+        run(indexed().args(["checkout-index", "--all"]).arg(prefix)).map_err(failed)?;
+        self.lend_untracked(&root);
+        Ok(Export { root, _folder: folder })
+    }
+
+    /// Gives a checkout what no commit holds and its code may need: environments, submodules and generated files.
+    /// What cannot be lent is missed later, by a message that names it.
+    fn lend_untracked(&self, root: &Path) {
+        let listed = |arguments: &[&str]| {
+            run(git(&self.root).args(["ls-files", "-z"]).args(arguments)).unwrap_or_default()
+        };
+        let (ignored, others) = (
+            listed(&["--others", "--ignored", "--exclude-standard", "--directory"]),
+            listed(&["--others", "--directory"]),
+        );
+        let entries = |list: &'_ [u8]| -> Vec<PathBuf> {
+            list.split(|&byte| byte == 0)
+                .filter(|it| !it.is_empty())
+                .map(|it| Path::new(OsStr::from_bytes(it)).components().collect())
+                .collect()
+        };
+        let ignored = entries(&ignored);
+        for entry in ignored.iter().chain(&entries(&others)) {
+            let (own, lent) = (self.root.join(entry), root.join(entry));
+            if own.ends_with(DATABASE) {
+                self.move_database(&own, &lent, root);
+            } else if own.join(DATABASE).is_file() && fs::create_dir(&lent).is_ok() {
+                self.move_database(&own.join(DATABASE), &lent.join(DATABASE), root);
+                for inner in fs::read_dir(&own).into_iter().flatten().flatten() {
+                    let _ = symlink(inner.path(), lent.join(inner.file_name()));
+                }
+            } else if own.join("pyvenv.cfg").is_file() || own.join("conda-meta").is_dir() {
+                let _ = symlink(own, lent);
+            } else if own.is_file() && ignored.contains(entry) && !lent.exists() {
+                const MOST_BYTES: u64 = 16 << 20;
+                let is_small = own.metadata().is_ok_and(|found| found.len() <= MOST_BYTES);
+                let _ = if is_small { fs::copy(own, lent).map(drop) } else { symlink(own, lent) };
+            }
+        }
+        for record in
+            listed(&["--stage"]).split(|&byte| byte == 0).filter(|record| record.starts_with(b"160000 "))
+        {
+            let name = OsStr::from_bytes(record.splitn(2, |&byte| byte == b'\t').nth(1).unwrap_or_default());
+            let _ =
+                fs::remove_dir(root.join(name)).and_then(|()| symlink(self.root.join(name), root.join(name)));
+        }
+    }
+
+    fn move_database(&self, from: &Path, to: &Path, root: &Path) {
+        let quoted = |path: &Path| {
+            serde_json::to_string(&path.to_string_lossy()).unwrap_or_default().trim_matches('"').to_owned()
+        };
+        if let Ok(text) = fs::read_to_string(from) {
+            let _ = fs::write(to, text.replace(&quoted(&self.root), &quoted(root)));
+        }
+    }
+}
+
+fn git(folder: &Path) -> Command {
+    let mut command = Command::new("git");
+    command.arg("-C").arg(folder).stdin(Stdio::null());
+    command
+}
+
+fn run(command: &mut Command) -> Result<Vec<u8>, String> {
+    let output = command.output().map_err(|error| format!("cannot run git: {error}"))?;
+    if output.status.success() {
+        return Ok(output.stdout);
+    }
+    Err(String::from_utf8_lossy(&output.stderr).trim().trim_start_matches("fatal: ").to_owned())
+}
