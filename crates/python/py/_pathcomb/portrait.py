@@ -18,7 +18,7 @@ _BRACKETS: dict[type, str] = {list: "[]", tuple: "()", set: "{}", frozenset: "{}
 
 
 class Portrait:
-    """The text of some values. The parts of objects are kept apart, as versions may differ in which they have."""
+    """The text of some values. Objects' parts are kept apart, as versions may differ in which they have."""
 
     def __init__(self, module: str, guard: visible.Guard) -> None:
         self.parts: list[tuple[str, str]] = []
@@ -67,8 +67,8 @@ class Portrait:
     def _compound(self, value: Any, route: str | None) -> str:
         kind = type(value)
         name = str(kind.__qualname__)
-        if base := next((base for base in _SCALARS if issubclass(kind, base)), None):
-            return f"{name}({self._scalar(value, base)})"
+        if scalar := next((base for base in _SCALARS if issubclass(kind, base)), None):
+            return f"{name}({self._scalar(value, scalar)})"
         if base := next((base for base in _BRACKETS if issubclass(kind, base)), None):
             items = self._items(value, base, route)
             if kind is base and (base in (list, tuple, dict) or (base is set and value)):
@@ -108,5 +108,5 @@ class Portrait:
         else:
             members = enumerate(list(base.__iter__(value)))
             items = [self.text(item, route and f"{route}[{index}]") for index, item in members]
-        opening, closing = _BRACKETS[base]
-        return opening + ", ".join(items) + "," * (base is tuple and len(items) == 1) + closing
+        brackets = _BRACKETS[base]
+        return brackets[0] + ", ".join(items) + "," * (base is tuple and len(items) == 1) + brackets[1]

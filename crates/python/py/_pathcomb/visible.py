@@ -126,9 +126,8 @@ def public_globals(module: ModuleType) -> Fields:
     """Return the public data of a module, of its classes, and of the project's modules that it names."""
     found = list(_data("", vars(module)))
     for name, value in list(vars(module).items()):
-        if issubclass(type(value), type) and value.__module__ == module.__name__ and _is_public(name):
-            found += _data(f"{name}.", vars(value))
-        elif type(value) is ModuleType and project.owns(vars(value).get("__file__") or ""):
+        is_class = issubclass(type(value), type) and value.__module__ == module.__name__ and _is_public(name)
+        if is_class or (type(value) is ModuleType and project.owns(vars(value).get("__file__") or "")):
             found += _data(f"{name}.", vars(value))
     return found
 

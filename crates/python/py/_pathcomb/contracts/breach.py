@@ -21,7 +21,7 @@ class Breach(NamedTuple):
 
 
 class BrokenContract(BaseException):
-    """A contract in a docstring is broken. The ordinary program raises nothing, so no handler may see this."""
+    """A docstring's contract is broken. The ordinary program raises nothing, so no handler may see this."""
 
     def __init__(self, message: str, place: Place | None) -> None:
         super().__init__(message)

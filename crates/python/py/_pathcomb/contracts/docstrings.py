@@ -145,7 +145,7 @@ def _expression(kind: str, text: str, known: set[str], names: Mapping[str, objec
 
 
 class _Plain(ast.NodeTransformer):
-    """Spells out `implies`, `forall` and `exists`, and mangles private names as the class's own code would."""
+    """Spells out `implies`, `forall` and `exists`, and mangles private names as the class's code would."""
 
     def __init__(self, defined: Collection[str], owner: str) -> None:
         self._defined, self._owner = defined, owner.lstrip("_")

@@ -122,7 +122,7 @@ def _member(cls: type, name: str, has_invariants: bool, target: str) -> object:
         inner = _checked(member.__func__, cls, name, False, target)
         return inner and type(member)(inner)
     if type(member) is property:
-        parts = [member.fget, member.fset, member.fdel]
+        parts: list[Any] = [member.fget, member.fset, member.fdel]
         checked = [_checked(part, cls, "", keeps_invariants, target) for part in parts]
         getter, setter, deleter = (new or old for new, old in zip(checked, parts, strict=True))
         return property(getter, setter, deleter, member.__doc__) if any(checked) else None
@@ -131,7 +131,7 @@ def _member(cls: type, name: str, has_invariants: bool, target: str) -> object:
 
 def _written(value: Any) -> FunctionType | None:
     """Return the function inside any decorators."""
-    if type(value) is not FunctionType and not (type(value).__name__ == "_lru_cache_wrapper"):
+    if type(value) is not FunctionType and type(value).__name__ != "_lru_cache_wrapper":
         return None
     with suppress(ValueError):
         inner = inspect.unwrap(value)

@@ -112,7 +112,8 @@ class Subjects:
             possible = {name for name, value in _library_names() if issubclass(type(value), type)}
             for cls in filter(is_projects, _all_classes()):
                 possible |= {cls.__name__, *[f"{cls.__module__}.{cls.__qualname__}"] * is_dotted}
-            for module in {it.subject.rpartition(".")[0] for it in self._rules if not it.classes} & sys.modules.keys():
+            named = {rule.subject.rpartition(".")[0] for rule in self._rules if not rule.classes}
+            for module in named & sys.modules.keys():
                 possible |= {f"{module}.{name}" for name in vars(sys.modules[module]) if name[:1].isupper()}
         return {
             "subjects": [self._describe(rule) for rule in self._rules if rule.classes],
