@@ -127,8 +127,8 @@ class Project:
         passed = ["--", *flags] if flags else []
         return self.run(required("PATHCOMB"), *arguments, *chosen, *passed, status=status, **variables)
 
-    def search(self, *arguments, runs=300, jobs=1, **options):
-        budget = ["--runs", runs] if runs else []
+    def search(self, *arguments, runs=300, jobs=1, store=False, **options):
+        budget = (["--runs", runs] if runs else []) + ([] if store else ["--no-store"])
         done = self.pathcomb(*arguments, *budget, "--jobs", jobs, "--json", "result.json", **options)
         return Search(done.stdout, done.stderr, json.loads(self.read("result.json")))
 

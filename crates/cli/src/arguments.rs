@@ -10,14 +10,16 @@ use pathcomb_explore::{Pruning, Strategy};
 use pathcomb_sandbox::Sandbox;
 
 use crate::failure::Failure;
+use crate::help;
 use crate::outputs::Reports;
 
-const TARGETS: &str = "A .py, .java, .c or .h file, a folder, FILE::name, FILE::Class.method, a Python module's name, a jar, a Java class's name with --classpath, or a compile_commands.json";
+const TARGETS: &str = "A .py, .java, .c or .h file, a folder, FILE::name, FILE::Class.method, a Python module's name, a jar, a Java class's name with --classpath, or a compile_commands.json [default: `targets` in the configuration]";
+const CHANGED: &str = "Only what differs from this git revision, and the code that uses it";
 const VERSIONS: &str = "Two files or folders, or one or two git revisions and a target";
 
 /// Finds the inputs that take each path through your code, and turns them into tests and bug reports.
 #[derive(Parser)]
-#[command(name = "pathcomb", version)]
+#[command(name = "pathcomb", version, after_help = help::MAIN)]
 pub struct Arguments {
     #[command(subcommand)]
     pub command: Command,
@@ -26,7 +28,7 @@ pub struct Arguments {
 #[derive(Subcommand)]
 pub enum Command {
     /// Write unit tests
-    #[command(after_help = "Example: pathcomb cover src/shop/prices.py --out tests")]
+    #[command(after_help = help::COVER)]
     Cover {
         /// Where tests go [default: tests, or src/test/java in a Maven or Gradle module]
         #[arg(long, value_name = "DIR")]
@@ -35,9 +37,7 @@ pub enum Command {
         search: Search,
     },
     /// Find bugs, each with an input that shows it
-    #[command(
-        after_help = "Examples: pathcomb check src/shop --json result.json\n          pathcomb check parser.c -- -Iinclude"
-    )]
+    #[command(after_help = help::CHECK)]
     Check {
         /// Save a program that shows each finding, with its input files
         #[arg(long, value_name = "DIR")]
@@ -48,8 +48,8 @@ pub enum Command {
     /// Find inputs on which two versions behave differently
     #[command(
         override_usage = "pathcomb diff [OPTIONS] OLD NEW\n       pathcomb diff [OPTIONS] REVISION [REVISION] TARGET",
-        after_help = "Examples: pathcomb diff HEAD~1 src/shop\n          pathcomb diff old/prices.py new/prices.py --out tests",
-        mut_args = |it: clap::Arg| if it.get_id() == "targets" { it.help(VERSIONS) } else { it }
+        after_help = help::DIFF,
+        mut_args = for_diff
     )]
     Diff {
         /// Write a test of each difference, which passes on the new version
@@ -59,13 +59,17 @@ pub enum Command {
         search: Search,
     },
     /// Show what would be explored, and why anything is left out
+    #[command(after_help = help::LIST)]
     List {
-        #[arg(value_name = "TARGET", required = true, help = TARGETS)]
+        #[arg(value_name = "TARGET", help = TARGETS)]
         targets: Vec<String>,
+        #[arg(long, value_name = "REV", help = CHANGED)]
+        changed: Option<String>,
         #[command(flatten)]
         build: Build,
     },
     /// Run findings again on the ordinary, uninstrumented program
+    #[command(after_help = help::REPLAY)]
     Replay {
         /// A result written by --json
         #[arg(value_name = "RESULT.json")]
@@ -77,18 +81,33 @@ pub enum Command {
         toolchain: Toolchain,
     },
     /// Show the toolchains, solver and sandbox found, and how to get what is missing
+    #[command(after_help = help::DOCTOR)]
     Doctor {
         #[command(flatten)]
         toolchain: Toolchain,
         #[command(flatten)]
         solver: SolverChoice,
     },
+    /// Print a script that completes commands and options in a shell
+    #[command(after_help = help::COMPLETIONS)]
+    Completions { shell: clap_complete::Shell },
+}
+
+/// `diff` takes versions where the others take targets, finds out by itself what has changed, and keeps no cases.
+fn for_diff(argument: clap::Arg) -> clap::Arg {
+    match argument.get_id().as_str() {
+        "targets" => argument.help(VERSIONS).required(true),
+        "changed" | "no_store" => argument.hide(true),
+        _ => argument,
+    }
 }
 
 #[derive(Args)]
 pub struct Search {
-    #[arg(value_name = "TARGET", required = true, help = TARGETS)]
+    #[arg(value_name = "TARGET", help = TARGETS)]
     pub targets: Vec<String>,
+    #[arg(long, value_name = "REV", help = CHANGED)]
+    pub changed: Option<String>,
     /// Wall-clock budget of the whole command [default: 30 for one file, 60 for several, none with --runs]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     pub time: Option<Duration>,
@@ -122,6 +141,15 @@ pub struct Search {
     /// Check these interface rules; may be repeated
     #[arg(long, value_name = "FILE")]
     pub rules: Vec<PathBuf>,
+    /// Silence the findings that this file lists
+    #[arg(long, value_name = "FILE")]
+    pub baseline: Option<PathBuf>,
+    /// Put the findings into the baseline, and take out those that are gone
+    #[arg(long)]
+    pub update_baseline: bool,
+    /// Neither read nor write the cases kept in .pathcomb/
+    #[arg(long)]
+    pub no_store: bool,
     #[command(flatten)]
     pub reports: Reports,
     #[command(flatten)]
@@ -131,7 +159,7 @@ pub struct Search {
 }
 
 /// How the targets become programs.
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub struct Build {
     #[command(flatten)]
     pub toolchain: Toolchain,
@@ -156,24 +184,48 @@ pub struct Build {
     /// For the compiler: flags, libraries, and sources to link with but not to explore
     #[arg(last = true, value_name = "FLAGS")]
     pub passed: Vec<OsString>,
+    /// Those of the configuration, each list with the name of its language.
+    #[arg(skip)]
+    pub configured_flags: Vec<(&'static str, Vec<OsString>)>,
 }
 
-#[derive(Args)]
+impl Build {
+    /// With the language's configured flags before those of the command line.
+    pub fn for_language(&self, name: &str) -> Build {
+        let own = self.configured_flags.iter().filter(|(language, _)| *language == name);
+        let passed = own.flat_map(|(_, flags)| flags).chain(&self.passed).cloned().collect();
+        Build { passed, ..self.clone() }
+    }
+}
+
+#[derive(Args, Clone)]
+pub struct ConfigChoice {
+    /// The configuration [default: the nearest pathcomb.toml, or pyproject.toml with [tool.pathcomb]]
+    #[arg(long, value_name = "FILE", help_heading = "Set-up")]
+    pub config: Option<PathBuf>,
+    /// Read no configuration
+    #[arg(long, conflicts_with = "config", help_heading = "Set-up")]
+    pub no_config: bool,
+}
+
+#[derive(Args, Clone)]
 pub struct Toolchain {
+    #[command(flatten)]
+    pub config: ConfigChoice,
     /// The Python interpreter [default: the active or the project's environment]
-    #[arg(long, value_name = "PATH")]
+    #[arg(long, value_name = "PATH", help_heading = "Set-up")]
     pub python: Option<PathBuf>,
     /// The C compiler [default: $PATHCOMB_CLANG, clang, or the newest clang-N]
-    #[arg(long, value_name = "PATH")]
+    #[arg(long, value_name = "PATH", help_heading = "Set-up")]
     pub clang: Option<PathBuf>,
     /// The JDK [default: $JAVA_HOME, or the one on PATH]
-    #[arg(long, value_name = "HOME")]
+    #[arg(long, value_name = "HOME", help_heading = "Set-up")]
     pub java: Option<PathBuf>,
     /// Java's jars and class folders, joined by `:` [default: from Maven or Gradle]
-    #[arg(long, alias = "class-path", value_name = "PATH")]
+    #[arg(long, alias = "class-path", value_name = "PATH", help_heading = "Set-up")]
     pub classpath: Option<OsString>,
     /// Run the code with your own rights, where the kernel cannot confine it
-    #[arg(long)]
+    #[arg(long, help_heading = "Set-up")]
     pub no_sandbox: bool,
 }
 
@@ -200,7 +252,7 @@ impl Toolchain {
 #[derive(Args)]
 pub struct SolverChoice {
     /// An SMT-LIB solver to use in place of the bundled Z3, such as "cvc5 --incremental"
-    #[arg(long = "solver", value_name = "COMMAND", value_parser = words)]
+    #[arg(long = "solver", value_name = "COMMAND", value_parser = words, help_heading = "Set-up")]
     command: Option<Words>,
 }
 
@@ -288,19 +340,19 @@ pub enum ArrayModelName {
     Cells,
 }
 
-fn identifier(text: &str) -> Result<String, &'static str> {
+pub fn identifier(text: &str) -> Result<String, &'static str> {
     let is_name = text.starts_with(|first: char| !first.is_numeric())
         && text.chars().all(|unit| unit.is_alphanumeric() || matches!(unit, '_' | '$'));
     is_name.then(|| text.to_owned()).ok_or("give the name of one function, such as read_sensor")
 }
 
-fn seconds(text: &str) -> Result<Duration, &'static str> {
+pub fn seconds(text: &str) -> Result<Duration, &'static str> {
     const TEN_YEARS: f64 = 3.2e8;
     let seconds = text.parse().ok().filter(|seconds| *seconds > 0.0 && *seconds <= TEN_YEARS);
     seconds.map(Duration::from_secs_f64).ok_or("give a positive number of seconds, such as 30")
 }
 
-fn share(text: &str) -> Result<f64, &'static str> {
+pub fn share(text: &str) -> Result<f64, &'static str> {
     let percent =
         text.trim_end_matches('%').parse::<f64>().ok().filter(|percent| (0.0..=100.0).contains(percent));
     percent.map(|percent| percent / 100.0).ok_or("give a percentage from 0 to 100")

@@ -1,5 +1,6 @@
 //! One file from start to end: load, search, replay, write.
 
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::time::{Duration, Instant};
 
 use pathcomb_explore::{Exploration, Job, Options, explore};
@@ -12,7 +13,9 @@ use pathcomb_solver::Solver;
 
 use crate::failure::{Failure, note};
 use crate::files::TestFolder;
+use crate::focus::Focus;
 use crate::languages::Unit;
+use crate::memory::Memory;
 use crate::progress::FileProgress;
 
 /// How far replays may run past a file's deadline, rather than lose what was found.
@@ -21,7 +24,9 @@ const GRACE: Duration = Duration::from_millis(600);
 const HURRY: Duration = Duration::from_secs(3);
 
 /// What all the files of a command share.
-pub struct Setting {
+pub struct Setting<'a> {
+    pub focus: &'a Focus<'a>,
+    pub memory: Option<Memory>,
     pub options: Options,
     pub tests: Option<TestFolder>,
 }
@@ -39,7 +44,7 @@ pub struct Report {
 
 /// None for a file of a folder that has nothing to explore. `is_ambiguous` says that another file has the same name.
 pub fn run(
-    setting: &Setting,
+    setting: &Setting<'_>,
     solver: &mut Solver,
     unit: &Unit,
     is_ambiguous: bool,
@@ -48,12 +53,17 @@ pub fn run(
 ) -> Result<Option<Report>, Failure> {
     let started = Instant::now();
     let mut front_end = (unit.load)(deadline)?;
-    let program = front_end.program().clone();
-    if program.targets.is_empty() {
+    let whole = front_end.program().clone();
+    let mut narrowed = setting.focus.narrow(unit, &whole);
+    if whole.targets.is_empty() {
         let problem =
             format!("{} has no function or method to explore; `pathcomb list` says why", unit.name());
         return if unit.is_implied { Ok(None) } else { Err(Failure::Setup(problem)) };
+    } else if narrowed.program.targets.is_empty() {
+        return Ok(None);
     }
+    let memory = setting.memory.as_ref().map(|memory| (memory, memory.recall(unit, &whole, &mut narrowed)));
+    let program = &narrowed.program;
     let reserve = |end: Instant| {
         replay_time(
             setting.options.job,
@@ -69,18 +79,26 @@ pub fn run(
     };
     // What the solver learnt from another file must not change its answers here.
     solver.reset();
-    let mut exploration = explore(&program, &mut *front_end, solver, &options)?;
+    let outcome = catch_unwind(AssertUnwindSafe(|| Ok(explore(program, &mut *front_end, solver, &options)?)));
+    if let Some((memory, recalled)) = &memory {
+        match &outcome {
+            Ok(Ok(exploration)) => memory.keep(unit, &whole, exploration, recalled),
+            Ok(Err(Failure::Setup(_))) => {}
+            Ok(Err(Failure::Internal(_))) | Err(_) => memory.distrust(unit, recalled),
+        }
+    }
+    let mut exploration = outcome.unwrap_or_else(|panic| resume_unwind(panic))?;
 
     let hurried = interrupt::requested().then(|| Instant::now() + HURRY);
     let deadline = deadline.map(|end| end + GRACE).into_iter().chain(hurried).min();
     let halfway = |end: Instant| end - end.saturating_duration_since(Instant::now()) / 2;
     let mut confirmed = front_end.confirm(
-        &exploration.suspects,
+        &narrowed.own_suspects(&exploration.suspects),
         deadline.map(|end| if setting.tests.is_some() { halfway(end) } else { end }),
     )?;
-    exploration.describe(&program, &mut confirmed);
+    exploration.describe(program, &mut confirmed);
     let mut findings: Vec<Finding> = confirmed.iter().flatten().cloned().collect();
-    findings.extend(consult_oracles(&mut *front_end, &mut exploration, deadline)?);
+    findings.extend(consult_oracles(&mut *front_end, &narrowed.origins, &mut exploration, deadline)?);
 
     let mut file = FileResult {
         file: program.file.clone(),
@@ -90,8 +108,8 @@ pub fn run(
     if let Some(folder) = &setting.tests {
         let suite = exploration.suite(&confirmed);
         front_end.set_test_folder(folder.path(unit));
-        let tests = front_end.write_tests(&suite, deadline)?;
-        file.coverage = exploration.coverage(&program, Some((&suite, &tests)));
+        let tests = front_end.write_tests(&narrowed.own_suite(&suite), deadline)?;
+        file.coverage = exploration.coverage(program, Some((&suite, &tests)));
         file.tests = tests
             .cases
             .iter()
@@ -110,7 +128,7 @@ pub fn run(
             file.test_file = Some(path.display().to_string());
         }
     } else {
-        file.coverage = exploration.coverage(&program, None);
+        file.coverage = exploration.coverage(program, None);
     }
     let Exploration { targets, incidents, trees, is_reproducible, .. } = exploration;
     Ok(Some(Report {
@@ -137,12 +155,13 @@ fn replay_time(job: Job, share: Duration, loading: Duration, building: Duration)
 /// A result that the user's list lacks is a finding. So is one that no path gives, once all paths have been run.
 fn consult_oracles(
     front_end: &mut dyn FrontEnd,
+    origins: &[usize],
     exploration: &mut Exploration,
     deadline: Option<Instant>,
 ) -> Result<Vec<Finding>, Failure> {
     let mut findings = Vec::new();
     for (index, cases) in &exploration.paths {
-        let verdict = front_end.consult_oracle(*index, cases, deadline)?;
+        let verdict = front_end.consult_oracle(origins[*index], cases, deadline)?;
         let target = &mut exploration.targets[*index];
         if let Some(message) =
             verdict.differences().filter(|_| !verdict.unexpected.is_empty() || target.stop == Stop::Exhausted)

@@ -12,19 +12,19 @@ use crate::files::ReportFile;
 #[derive(Args, Clone)]
 pub struct Reports {
     /// Write the result as JSON
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", help_heading = "Reports")]
     json: Option<PathBuf>,
     /// Write one web page with the coverage, the findings and the execution trees
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", help_heading = "Reports")]
     html: Option<PathBuf>,
     /// Write the findings as SARIF, for code scanning
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", help_heading = "Reports")]
     sarif: Option<PathBuf>,
     /// Write the coverage as an LCOV tracefile
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", help_heading = "Reports")]
     lcov: Option<PathBuf>,
     /// Draw the execution trees, for Graphviz
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", help_heading = "Reports")]
     dot: Option<PathBuf>,
 }
 

@@ -23,7 +23,9 @@ pub fn resolve(targets: &[String], preparation: &Preparation<'_>) -> Result<(Vec
     }
     let (mut units, mut failures) = (Vec::new(), Vec::new());
     for (language, share) in shares {
-        match language.units(&share, preparation) {
+        let build = &preparation.build.for_language(language.name());
+        match language.units(&share, &Preparation { build, rules: preparation.rules.clone(), ..*preparation })
+        {
             Ok(found) => units.extend(found),
             Err(failure) => failures.push(failure),
         }
@@ -34,7 +36,7 @@ pub fn resolve(targets: &[String], preparation: &Preparation<'_>) -> Result<(Vec
 }
 
 impl Target {
-    fn parse(text: &str) -> Target {
+    pub fn parse(text: &str) -> Target {
         match text.rsplit_once("::") {
             Some((place, name)) if !Path::new(text).exists() => {
                 Target { place: place.into(), selection: Some(name.to_owned()) }

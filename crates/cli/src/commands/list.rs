@@ -1,36 +1,53 @@
 //! `list`.
 
-use pathcomb_report::terminal;
+use clap::ArgMatches;
+use pathcomb_report::{printable, terminal};
 use pathcomb_sandbox::interrupt;
 
 use crate::arguments::Build;
+use crate::config::Config;
 use crate::failure::{Failure, Status, show};
+use crate::focus::Focus;
 use crate::languages::Preparation;
 use crate::{schedule, units};
 
-pub fn list(targets: &[String], build: &Build) -> Result<Status, Failure> {
+pub fn list(
+    mut targets: Vec<String>,
+    changed: Option<&str>,
+    mut build: Build,
+    given: &ArgMatches,
+) -> Result<Status, Failure> {
+    let mut config = Config::find(&build.toolchain.config, &targets)?;
+    config.fill_targets(&mut targets)?;
+    config.fill_build(&mut build, given);
+    let mut focus = Focus::new(&config, changed, &targets)?;
     let preparation = Preparation {
-        build,
+        build: &build,
         jobs: schedule::cores(),
         deadline: None,
         writes_tests: false,
         only_lists: true,
         rules: Default::default(),
         compares: false,
-        type_hints: &[],
+        type_hints: &config.type_hints(),
     };
-    let (units, mut status) = units::resolve(targets, &preparation)?;
+    let (mut units, mut status) = units::resolve(&targets, &preparation)?;
+    for (file, reason) in focus.choose(&mut units) {
+        show(&(printable(&format!("{file} is left out: {reason}")) + "\n"));
+    }
     let mut count = 0;
     for unit in units.iter().take_while(|_| !interrupt::requested()) {
         match (unit.load)(None) {
             Ok(front_end) => {
-                count += front_end.program().targets.len();
-                show(&terminal::list(front_end.program()));
+                let program = focus.narrow(unit, front_end.program()).program;
+                count += program.targets.len();
+                show(&terminal::list(&program));
             }
             Err(error) => status = status.worse(Failure::from(error).report()),
         }
     }
-    if count == 0 && status == Status::Done {
+    focus.conclude();
+    if count == 0 && status == Status::Done && changed.is_none() {
         return Err(Failure::Setup("there is no function or method to explore".to_owned()));
     }
     Ok(status)

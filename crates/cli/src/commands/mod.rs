@@ -1,10 +1,12 @@
 //! The commands, one a file.
 
+mod completions;
 mod doctor;
 mod list;
 mod replay;
 mod search;
 
+pub use completions::completions;
 pub use doctor::doctor;
 pub use list::list;
 pub use replay::replay;

@@ -5,17 +5,23 @@ use std::num::NonZero;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use clap::ArgMatches;
 use pathcomb_explore::{Job, Options};
 use pathcomb_model::{FORMAT, FileResult, Finding, RunResult, Stop, TargetResult, TreeDrawing};
+use pathcomb_report::printable;
 use pathcomb_sandbox::interrupt;
 use pathcomb_solver::Solver;
 
 use crate::arguments::{PruningName, Search};
+use crate::config::{self, Config};
 use crate::failure::{Failure, Status, note, show};
 use crate::files::{TestFolder, claim_folder, save_reproducers};
+use crate::focus::Focus;
 use crate::job::{self, Report, Setting};
 use crate::languages::{Preparation, Unit};
+use crate::memory::Memory;
 use crate::progress::Board;
+use crate::silence::Silencer;
 use crate::{outputs, rules, schedule, units, versions};
 
 const TIME_FOR_ONE_FILE: Duration = Duration::from_secs(30);
@@ -54,10 +60,21 @@ enum Fate {
 
 pub fn search(
     task: Task,
-    arguments: &Search,
+    mut arguments: Search,
     out: Option<&Path>,
+    given: &ArgMatches,
     started: Instant,
 ) -> Result<Status, Failure> {
+    if task == Task::Diff && arguments.changed.is_some() {
+        let advice = "`diff` skips what is unchanged by itself: write `pathcomb diff REVISION TARGET`";
+        return Err(Failure::Setup(advice.to_owned()));
+    }
+    let config = Config::for_search(task, &mut arguments, given)?;
+    let (arguments, out) = (&arguments, out.or(config.out.as_deref().filter(|_| task == Task::Cover)));
+    let silencer = Silencer::new(arguments)?;
+    let mut focus = Focus::new(&config, arguments.changed.as_deref(), &arguments.targets)?;
+    // A file's tests are replaced as a whole, so none of its functions may be missing from them.
+    focus.takes_whole_files = task == Task::Cover;
     let job = task.job();
     let writes_tests = task == Task::Cover || task == Task::Diff && out.is_some();
     let rules = rules::load(&arguments.rules)?;
@@ -72,14 +89,20 @@ pub fn search(
         only_lists: false,
         rules: rules.clone(),
         compares: task == Task::Diff,
-        type_hints: &[],
+        type_hints: &config.type_hints(),
     };
     let mut comparison = versions::Comparison::default();
     let (mut units, prepared) = match task {
         Task::Diff => comparison.resolve(&arguments.targets, &preparation)?,
+        _ if focus.is_idle() => (Vec::new(), Status::Done),
         _ => units::resolve(&arguments.targets, &preparation)?,
     };
+    focus.choose(&mut units);
     let audit = rules::Audit::attend(&rules, &mut units);
+    let is_partial = arguments.changed.is_some() || config.gives_rules && !config.gives_targets;
+    if is_partial && config::may_have_subjects(&config, &rules) {
+        audit.excuse_absent_subjects();
+    }
     let preparing = started.elapsed();
     let outputs = arguments.reports.claim()?;
     let tests = writes_tests.then(|| TestFolder::new(out));
@@ -87,7 +110,10 @@ pub fn search(
         Some(tests) => units.iter().try_for_each(|unit| claim_folder(tests.path(unit)))?,
         None => out.map_or(Ok(()), claim_folder)?,
     }
-    let setting = Setting { options: Options { rules, ..options(job, arguments) }, tests };
+    let keeps_cases = task != Task::Diff && !arguments.no_store;
+    let memory = keeps_cases.then(|| Memory::new(config.folder.clone(), arguments.runs.is_none()));
+    let options = Options { rules, ..options(job, arguments, &config) };
+    let setting = Setting { focus: &focus, memory, options, tests };
     if !arguments.no_solver {
         arguments.solver.solver().version().map_err(|error| Failure::Setup(error.to_string()))?;
     }
@@ -109,10 +135,15 @@ pub fn search(
         |solver, index, deadline| explore_unit(&setting, solver, &units, index, &board, deadline),
     );
     drop(board);
+    setting.memory.iter().for_each(Memory::conclude);
+    if task != Task::Diff {
+        focus.conclude();
+    }
 
     let (mut result, trees, status) = gather(task, arguments, &units, fates);
     comparison.conclude(&mut result);
     let mut status = status.worse(prepared).worse(audit.conclude(&mut result));
+    status = status.worse(silencer.apply(&mut result));
     if let Some(Err(failure)) =
         out.filter(|_| task == Task::Check).map(|out| save_reproducers(out, &mut result.findings))
     {
@@ -121,6 +152,10 @@ pub fn search(
     outputs.write(&mut result, trees)?;
     if result.files.iter().any(|file| file.error.is_none()) || task == Task::Diff && status == Status::Done {
         show(&outputs::summary(&result));
+    } else if let Some(revision) =
+        focus.revision().filter(|_| status == Status::Done && result.files.is_empty())
+    {
+        show(&format!("The changes since {} touch none of the targets.\n", printable(revision)));
     } else if status == Status::Done {
         return Err(Failure::Setup("nothing was explored; `pathcomb list` shows what there is".to_owned()));
     }
@@ -130,7 +165,7 @@ pub fn search(
     Ok(status)
 }
 
-fn options(job: Job, arguments: &Search) -> Options {
+fn options(job: Job, arguments: &Search, config: &Config) -> Options {
     Options {
         strategy: arguments.strategy.into(),
         prune: arguments.prune.unwrap_or(PruningName::Error).into(),
@@ -142,12 +177,14 @@ fn options(job: Job, arguments: &Search) -> Options {
         uses_solver: !arguments.no_solver,
         draws_trees: arguments.reports.need_trees(),
         is_interrupted: interrupt::requested,
+        bounds: config.bounds,
+        expected_exceptions: config.expected_exceptions.clone(),
         ..Options::new(job)
     }
 }
 
 fn explore_unit(
-    setting: &Setting,
+    setting: &Setting<'_>,
     solver: &mut Solver,
     units: &[Unit],
     index: usize,
@@ -183,6 +220,7 @@ fn gather(
     let mut result = RunResult {
         format: FORMAT,
         command: task.name().to_owned(),
+        arguments: config::original::recorded(std::env::args_os().skip(1)),
         directory: std::env::current_dir().unwrap_or_default().display().to_string(),
         seed: arguments.seed,
         reproducible: true,

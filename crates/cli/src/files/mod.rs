@@ -4,7 +4,7 @@ mod bundle;
 mod reproducers;
 
 use std::fs;
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
@@ -13,6 +13,7 @@ use pathcomb_model::TestFile;
 
 use crate::failure::Failure;
 use crate::languages::{Comment, Unit};
+use crate::paths::folder_of;
 
 pub use reproducers::save_reproducers;
 
@@ -48,6 +49,20 @@ impl<'a> ReportFile<'a> {
         let written = if is_special { fs::write(self.0, text) } else { replace(self.0, text.as_bytes()) };
         written.map_err(|error| cannot_write(self.0, &error))
     }
+}
+
+/// A file in UTF-8, without its byte order mark.
+pub fn read_text(path: &Path, most_bytes: u64) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    fs::File::open(path)?.take(most_bytes + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > most_bytes {
+        return Err(io::Error::other(format!("it has more than {} MiB", most_bytes >> 20)));
+    }
+    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
+    str::from_utf8(bytes).map(str::to_owned).map_err(|error| {
+        let line = bytes[..error.valid_up_to()].split(|&byte| byte == b'\n').count();
+        io::Error::other(format!("line {line} is not UTF-8; save the file as UTF-8"))
+    })
 }
 
 /// Fails now, and not after the search, if a file is in the way of the folder.
@@ -165,10 +180,6 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
         .tempfile_in(folder_of(path))?;
     file.write_all(bytes)?;
     file.persist(path).map(drop).map_err(|error| error.error)
-}
-
-fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
 fn cannot_write(path: &Path, error: &io::Error) -> Failure {
