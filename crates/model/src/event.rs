@@ -79,4 +79,6 @@ pub struct Move {
     pub state: Option<u32>,
     /// Whether the user's code made the first call on an object that the case handed over.
     pub is_first_use: bool,
+    /// Whether the case made the call itself, and so may not break the rule by it.
+    pub is_assumed: bool,
 }

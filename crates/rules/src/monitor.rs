@@ -117,6 +117,7 @@ impl Monitors {
                 step,
                 state,
                 is_first_use,
+                is_assumed,
             });
         }
         if state.is_none() {

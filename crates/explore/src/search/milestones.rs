@@ -27,6 +27,7 @@ impl Search<'_> {
         let mut novelty = Novelty::None;
         for taken in run.moves.iter().filter(|_| !run.guesses.is_ill_typed) {
             let Move { rule, from, method, site, state, .. } = *taken;
+            self.targets[run.target].is_watched |= !taken.is_assumed;
             if self.milestones.moves.insert((run.target, rule, from, method, site)) {
                 novelty = novelty.max(Novelty::NewToTarget);
             }

@@ -22,6 +22,8 @@ use crate::{Job, Options, Pruning, reach};
 /// Statements that a run may execute until one has shown that it needs more.
 const FIRST_BUDGET: u64 = 4_000;
 const MAX_QUEUED: usize = 256;
+/// Covered code may yet break a rule, so a target that can break one gets this much more effort than others.
+const WATCHED_WEIGHT: f64 = 16.0;
 
 pub(crate) struct TargetSearch {
     pub callable: CallableId,
@@ -46,6 +48,8 @@ pub(crate) struct TargetSearch {
     pub left: Left,
     pub has_guesses: bool,
     pub has_sequences: bool,
+    /// Whether its code has made a call that a rule could blame it for.
+    pub is_watched: bool,
     /// Whether every feasible path for the declared types has been run.
     pub is_exhausted: bool,
     pub has_started: bool,
@@ -148,6 +152,7 @@ impl TargetSearch {
             left: Left { points: reach::points_of(&space.program, &space.reach[index]), ..Left::default() },
             has_guesses: false,
             has_sequences: false,
+            is_watched: false,
             is_exhausted: false,
             has_started: false,
             open_before: None,
@@ -181,7 +186,8 @@ impl TargetSearch {
     /// The target with the least load goes next.
     pub fn load(&self) -> f64 {
         let left = (self.left.unreached + 2 * self.left.own) as f64 + 0.3 * self.left.failing as f64;
-        (self.efforts.stalled + 0.2 * self.efforts.total) / (0.5 + left.sqrt())
+        let weight = if self.is_watched { WATCHED_WEIGHT } else { 1.0 };
+        (self.efforts.stalled + 0.2 * self.efforts.total) / (0.5 + left.sqrt()) / weight
     }
 
     /// All effort so far, in about microseconds, without reading a clock.

@@ -1,13 +1,13 @@
 //! The strategy that rules guide: the edge that leaves a monitor nearest to a violation goes first.
 //!
 //! An edge's distance is that of the monitor where the edge starts, moved on by the event that has followed the
-//! same branch in other runs.
+//! same branch in other runs. A monitor cannot see what the code counts, so each lap of a cycle is a place of its own.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 use std::sync::Arc;
 
-use pathcomb_model::{BranchKind, FindingKind, Move, Step, Trace};
+use pathcomb_model::{BranchKind, FindingKind, Move, SiteId, Step, Trace};
 use pathcomb_rules::{Rule, Rules};
 use rustc_hash::FxHashMap;
 
@@ -24,6 +24,9 @@ const MAX_GAP: u32 = 3;
 const GAP_WEIGHT: f64 = 0.4;
 /// What each doubling of a group's tries adds.
 const TRY_WEIGHT: f64 = 1.5;
+/// What each lap adds.
+const LAP_WEIGHT: f64 = 0.3;
+const MAX_LAPS: u32 = 16;
 
 pub(super) struct Guide {
     rules: Arc<Rules>,
@@ -34,16 +37,28 @@ pub(super) struct Guide {
 #[derive(Default)]
 struct Leads {
     groups: Vec<Group>,
-    index: FxHashMap<(Aim, u32), usize>,
+    index: FxHashMap<(Aim, Position), usize>,
     /// For each aim that a run has taken, the methods whose event came next, each with the least gap.
     sequels: FxHashMap<Aim, BTreeMap<u32, u32>>,
 }
 
-/// The edges with one aim, at which a monitor is in one state.
+/// How far a monitor has come.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+struct Position {
+    state: u32,
+    /// The call that led there.
+    site: Option<SiteId>,
+    /// How often that call had led there before.
+    laps: u32,
+}
+
+/// The edges with one aim, at which a monitor is in one position.
 struct Group {
     aim: Aim,
-    state: u32,
+    position: Position,
+    /// Since the shallowest of all its edges was added. The shortest way to a position has the fewest detours.
     tries: u32,
+    least_depth: u32,
     edges: BinaryHeap<(Reverse<u32>, EdgeId)>,
 }
 
@@ -109,18 +124,28 @@ impl Leads {
     }
 
     fn add(&mut self, rule: &Rule, openings: &[Opening], moves: &[&Move]) {
+        let mut moves = moves.iter().peekable();
+        let mut positions: BTreeMap<u64, Position> = BTreeMap::new();
+        let mut visits: FxHashMap<(u64, u32, SiteId), u32> = FxHashMap::default();
         for opening in openings {
-            let step = opening.step.unwrap_or(0);
-            let earlier = moves.iter().take_while(|it| it.step as usize <= step);
-            let states: BTreeMap<u64, Option<u32>> = earlier.map(|it| (it.object, it.state)).collect();
-            let nearest =
-                states.into_values().flatten().min_by_key(|&state| rule.distance(state).unwrap_or(u32::MAX));
-            let (aim, state) = (opening.aim, nearest.unwrap_or(0));
-            let group = *self.index.entry((aim, state)).or_insert_with(|| {
-                self.groups.push(Group { aim, state, tries: 0, edges: BinaryHeap::new() });
+            while let Some(taken) = moves.next_if(|it| it.step as usize <= opening.step.unwrap_or(0)) {
+                let Some(state) = taken.state else { continue };
+                let count = visits.entry((taken.object, state, taken.site)).or_default();
+                let laps = std::mem::replace(count, MAX_LAPS.min(*count + 1));
+                positions.insert(taken.object, Position { state, site: Some(taken.site), laps });
+            }
+            let nearest = positions.values().min_by_key(|it| rule.distance(it.state).unwrap_or(u32::MAX));
+            let (aim, position) = (opening.aim, nearest.copied().unwrap_or_default());
+            let index = *self.index.entry((aim, position)).or_insert_with(|| {
+                let edges = BinaryHeap::new();
+                self.groups.push(Group { aim, position, tries: 0, least_depth: u32::MAX, edges });
                 self.groups.len() - 1
             });
-            self.groups[group].edges.push((Reverse(opening.depth), opening.edge));
+            let group = &mut self.groups[index];
+            if opening.depth < group.least_depth {
+                (group.tries, group.least_depth) = (0, opening.depth);
+            }
+            group.edges.push((Reverse(opening.depth), opening.edge));
         }
     }
 }
@@ -129,9 +154,9 @@ impl Group {
     fn cost(&self, rule: &Rule, sequels: Option<&BTreeMap<u32, u32>>, context: &Context<'_>) -> f64 {
         let distance =
             |state: Option<u32>| state.map_or(0.0, |state| rule.distance(state).map_or(FAR, f64::from));
-        let here = distance(Some(self.state));
+        let here = distance(Some(self.position.state));
         let after = |(&method, &gap): (&u32, &u32)| {
-            let ends = rule.successors(self.state, method).into_iter().map(distance);
+            let ends = rule.successors(self.position.state, method).into_iter().map(distance);
             ends.fold(FAR, f64::min) + GAP_WEIGHT * f64::from(gap)
         };
         let expected = match (self.aim.kind, self.aim.side, sequels) {
@@ -141,6 +166,6 @@ impl Group {
             (_, _, None) => here - 1.0,
             (_, _, Some(methods)) => methods.iter().map(after).reduce(f64::min).unwrap_or(here + 1.0),
         };
-        expected + TRY_WEIGHT * f64::from(1 + self.tries).log2()
+        expected + LAP_WEIGHT * f64::from(self.position.laps) + TRY_WEIGHT * f64::from(1 + self.tries).log2()
     }
 }
