@@ -174,7 +174,10 @@ impl Run {
         matches!(
             self.outcome,
             Outcome::Returned
-                | Outcome::Raised(Failure { cause: Cause::Fault(FindingKind::Rule | FindingKind::Difference), .. })
+                | Outcome::Raised(Failure {
+                    cause: Cause::Fault(FindingKind::Rule | FindingKind::Difference),
+                    ..
+                })
         )
     }
 

@@ -1,7 +1,8 @@
 //! The strategy that rules guide: the edge that leaves a monitor nearest to a violation goes first.
 //!
 //! An edge's distance is that of the monitor where the edge starts, moved on by the event that has followed the
-//! same branch in other runs. A monitor cannot see what the code counts, so each lap of a cycle is a place of its own.
+//! same branch in other runs. A monitor cannot see what the code counts, so its position includes the calls
+//! that led there, and the laps of a cycle.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
@@ -9,6 +10,7 @@ use std::sync::Arc;
 
 use pathcomb_model::{BranchKind, FindingKind, Move, SiteId, Step, Trace};
 use pathcomb_rules::{Rule, Rules};
+use pathcomb_term::mix;
 use rustc_hash::FxHashMap;
 
 use super::Context;
@@ -24,8 +26,10 @@ const MAX_GAP: u32 = 3;
 const GAP_WEIGHT: f64 = 0.4;
 /// What each doubling of a group's tries adds.
 const TRY_WEIGHT: f64 = 1.5;
-/// What each lap adds.
-const LAP_WEIGHT: f64 = 0.3;
+/// What each earlier event adds.
+const EVENT_WEIGHT: f64 = 0.3;
+/// Past this many, new positions are told apart by their states alone.
+const MAX_GROUPS: usize = 2_000;
 const MAX_LAPS: u32 = 16;
 
 pub(super) struct Guide {
@@ -36,10 +40,16 @@ pub(super) struct Guide {
 
 #[derive(Default)]
 struct Leads {
-    groups: Vec<Group>,
-    index: FxHashMap<(Aim, Position), usize>,
+    /// Without and with the callers. The first gets deep sooner, and the second tells more histories apart.
+    views: [View; 2],
     /// For each aim that a run has taken, the methods whose event came next, each with the least gap.
     sequels: FxHashMap<Aim, BTreeMap<u32, u32>>,
+}
+
+#[derive(Default)]
+struct View {
+    groups: Vec<Group>,
+    index: FxHashMap<(Aim, Position), usize>,
 }
 
 /// How far a monitor has come.
@@ -50,13 +60,25 @@ struct Position {
     site: Option<SiteId>,
     /// How often that call had led there before.
     laps: u32,
+    /// A bit for each call that has been made.
+    callers: u64,
+}
+
+/// The events of one object so far.
+#[derive(Default)]
+struct History {
+    position: Position,
+    events: u32,
+    visits: FxHashMap<(u32, SiteId), u32>,
 }
 
 /// The edges with one aim, at which a monitor is in one position.
 struct Group {
     aim: Aim,
-    position: Position,
-    /// Since the shallowest of all its edges was added. The shortest way to a position has the fewest detours.
+    state: u32,
+    /// Before the shallowest of all its edges.
+    events: u32,
+    /// Since that edge was added. The shortest way to a position has the fewest detours.
     tries: u32,
     least_depth: u32,
     edges: BinaryHeap<(Reverse<u32>, EdgeId)>,
@@ -81,7 +103,8 @@ impl Guide {
             |index: &usize| self.leads[*index].sequels.values().any(|methods| !methods.is_empty());
         let watched: Vec<usize> = (0..self.leads.len()).filter(is_watched).collect();
         let index = context.rng.choice(watched).unwrap_or(0);
-        let (rule, Leads { groups, sequels, .. }) = (&self.rules.all()[index], &mut self.leads[index]);
+        let (rule, Leads { views, sequels }) = (&self.rules.all()[index], &mut self.leads[index]);
+        let groups = &mut views[usize::from(context.rng.bool())].groups;
         for group in groups.iter_mut() {
             while group.edges.peek().is_some_and(|&(_, edge)| !tree.is_open(edge)) {
                 group.edges.pop();
@@ -125,28 +148,47 @@ impl Leads {
 
     fn add(&mut self, rule: &Rule, openings: &[Opening], moves: &[&Move]) {
         let mut moves = moves.iter().peekable();
-        let mut positions: BTreeMap<u64, Position> = BTreeMap::new();
-        let mut visits: FxHashMap<(u64, u32, SiteId), u32> = FxHashMap::default();
+        let mut histories: BTreeMap<u64, History> = BTreeMap::new();
         for opening in openings {
             while let Some(taken) = moves.next_if(|it| it.step as usize <= opening.step.unwrap_or(0)) {
-                let Some(state) = taken.state else { continue };
-                let count = visits.entry((taken.object, state, taken.site)).or_default();
-                let laps = std::mem::replace(count, MAX_LAPS.min(*count + 1));
-                positions.insert(taken.object, Position { state, site: Some(taken.site), laps });
+                histories.entry(taken.object).or_default().add(taken);
             }
-            let nearest = positions.values().min_by_key(|it| rule.distance(it.state).unwrap_or(u32::MAX));
-            let (aim, position) = (opening.aim, nearest.copied().unwrap_or_default());
-            let index = *self.index.entry((aim, position)).or_insert_with(|| {
-                let edges = BinaryHeap::new();
-                self.groups.push(Group { aim, position, tries: 0, least_depth: u32::MAX, edges });
-                self.groups.len() - 1
-            });
-            let group = &mut self.groups[index];
-            if opening.depth < group.least_depth {
-                (group.tries, group.least_depth) = (0, opening.depth);
-            }
-            group.edges.push((Reverse(opening.depth), opening.edge));
+            let distance = |it: &&History| rule.distance(it.position.state).unwrap_or(u32::MAX);
+            let nearest = histories.values().min_by_key(distance);
+            let (position, events) = nearest.map(|it| (it.position, it.events)).unwrap_or_default();
+            self.views[0].add(opening, Position { callers: 0, ..position }, events);
+            self.views[1].add(opening, position, events);
         }
+    }
+}
+
+impl View {
+    fn add(&mut self, &Opening { aim, edge, depth, .. }: &Opening, mut position: Position, events: u32) {
+        let state = position.state;
+        if self.groups.len() >= MAX_GROUPS && !self.index.contains_key(&(aim, position)) {
+            position = Position { state, ..Position::default() };
+        }
+        let index = *self.index.entry((aim, position)).or_insert_with(|| {
+            let edges = BinaryHeap::new();
+            self.groups.push(Group { aim, state, events, tries: 0, least_depth: u32::MAX, edges });
+            self.groups.len() - 1
+        });
+        let group = &mut self.groups[index];
+        if depth < group.least_depth {
+            (group.tries, group.least_depth, group.events) = (0, depth, events);
+        }
+        group.edges.push((Reverse(depth), edge));
+    }
+}
+
+impl History {
+    fn add(&mut self, taken: &Move) {
+        let Some(state) = taken.state else { return };
+        let count = self.visits.entry((state, taken.site)).or_default();
+        let laps = std::mem::replace(count, MAX_LAPS.min(*count + 1));
+        let callers = self.position.callers | 1 << (mix(0, taken.site.0.into()) % 64);
+        self.position = Position { state, site: Some(taken.site), laps, callers };
+        self.events += 1;
     }
 }
 
@@ -154,9 +196,9 @@ impl Group {
     fn cost(&self, rule: &Rule, sequels: Option<&BTreeMap<u32, u32>>, context: &Context<'_>) -> f64 {
         let distance =
             |state: Option<u32>| state.map_or(0.0, |state| rule.distance(state).map_or(FAR, f64::from));
-        let here = distance(Some(self.position.state));
+        let here = distance(Some(self.state));
         let after = |(&method, &gap): (&u32, &u32)| {
-            let ends = rule.successors(self.position.state, method).into_iter().map(distance);
+            let ends = rule.successors(self.state, method).into_iter().map(distance);
             ends.fold(FAR, f64::min) + GAP_WEIGHT * f64::from(gap)
         };
         let expected = match (self.aim.kind, self.aim.side, sequels) {
@@ -166,6 +208,6 @@ impl Group {
             (_, _, None) => here - 1.0,
             (_, _, Some(methods)) => methods.iter().map(after).reduce(f64::min).unwrap_or(here + 1.0),
         };
-        expected + LAP_WEIGHT * f64::from(self.position.laps) + TRY_WEIGHT * f64::from(1 + self.tries).log2()
+        expected + EVENT_WEIGHT * f64::from(self.events) + TRY_WEIGHT * f64::from(1 + self.tries).log2()
     }
 }
