@@ -58,11 +58,12 @@ pub struct Pair {
 
 impl Pair {
     pub fn new(
-        old: Box<dyn FrontEnd>,
-        new: Box<dyn FrontEnd>,
+        mut old: Box<dyn FrontEnd>,
+        mut new: Box<dyn FrontEnd>,
         comment: (&'static str, &'static str),
         remarks: Arc<Mutex<Remarks>>,
     ) -> Pair {
+        new.align_with(&mut *old);
         let pair = Pair { plan: Plan::new(old.program(), new.program()), old, new, remarks, comment };
         let (plan, mut remarks) = (&pair.plan, pair.remarks());
         let file = || plan.program.file.clone();

@@ -75,6 +75,15 @@ pub trait FrontEnd: Executor {
         Err(FrontEndError::Setup(format!("{} cannot be compared", self.program().file)))
     }
 
+    /// For `diff`, on the new version, before either program is read. A front end that infers the form of its
+    /// inputs from the code gives both versions the same.
+    fn align_with(&mut self, _old: &mut dyn FrontEnd) {}
+
+    /// Lets [`FrontEnd::align_with`] reach a front end of its own kind.
+    fn as_any(&mut self) -> Option<&mut dyn std::any::Any> {
+        None
+    }
+
     /// Says where the file from [`FrontEnd::write_tests`] will be, so that it finds the user's code from there.
     fn set_test_folder(&mut self, folder: &Path);
 

@@ -1,6 +1,7 @@
 //! The main loop: which target gets the next slice of effort, and what is done with it.
 
 mod activities;
+mod blame;
 mod effort;
 mod milestones;
 mod observe;

@@ -87,6 +87,7 @@ impl Search<'_> {
                 }
             }
             self.space.grow_streams(&mut case, &trace.extents);
+            self.check_blame(index, &case, &mut trace)?;
             let (run, novelty) = self.observe(index, case, &mut trace);
             if novelty > Novelty::Repeated && self.options.uses_solver && run.quality() != Quality::Unusable {
                 self.targets[run.target].to_trace.push(novelty, &run);
@@ -127,6 +128,7 @@ impl Search<'_> {
             return Ok(Novelty::None);
         }
         self.space.grow_streams(&mut attempt.case, &trace.extents);
+        self.check_blame(index, &attempt.case, &mut trace)?;
         let (run, novelty) = match trace.outcome {
             Outcome::Pruned => (None, self.complete(index, &attempt.case, &trace)?),
             _ => {
@@ -232,7 +234,7 @@ impl Search<'_> {
         Some(self.space.paced(*budget))
     }
 
-    fn observe(&mut self, index: usize, case: Case, trace: &mut Trace) -> (Rc<Run>, Novelty) {
+    pub(super) fn observe(&mut self, index: usize, case: Case, trace: &mut Trace) -> (Rc<Run>, Novelty) {
         for (call, ty) in case.calls.iter().zip(&trace.results) {
             if let Some(ty) = ty {
                 self.space.learn_result(call.callee, *ty);
