@@ -6,7 +6,7 @@ from harness import marked
 
 @pytest.mark.parametrize("file", ["documented.py", "decorated.py", "test_laws.py"])
 def test_exactly_the_marked_contracts_are_broken_and_replay(project, file):
-    search = project.add(f"contracts/{file}").check(file, runs=60, status=1)
+    search = project.add(f"contracts/{file}").check(file, runs=150, status=1)
     assert search.findings == marked(project / file, "BUG")
     assert all(finding["confirmed"] for finding in search.result["findings"])
     project.pathcomb("replay", "result.json", 2, status=1)
