@@ -39,7 +39,8 @@ def test_cover_writes_only_tests_that_keep_the_rules(project):
 
 
 @pytest.mark.parametrize(
-    ("right", "wrong", "advice"), [('"Gate"', '"Gait"', "`bank.parts.Gate`"), ("self.coins <=", "self.coin <=", "`coins`")]
+    ("right", "wrong", "advice"),
+    [('"Gate"', '"Gait"', "`bank.parts.Gate`"), ("self.coins <=", "self.coin <=", "`coins`")],
 )
 def test_a_misspelt_name_is_an_error_with_a_suggestion(project, right, wrong, advice):
     use_jdk(project).add("java/rules").write("rules.toml", project.read("rules.toml").replace(right, wrong))
