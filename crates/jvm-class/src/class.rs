@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use crate::bytes::Put;
 use crate::code::Allowance;
 use crate::{Code, Damage, Member, Pool, Reader};
@@ -153,6 +155,10 @@ impl ClassFile {
         let fields = reader.list(definition)?;
         let middle = reader.since(start).to_vec();
         let mut methods = reader.list(definition)?;
+        let mut known = FxHashSet::default();
+        if let Some(twin) = methods.iter().find(|method| !known.insert(&method.member)) {
+            return Err(Damage(format!("it has the method {} twice", twin.member.name)));
+        }
         let attributes = Attribute::read_all(reader, &pool)?;
         let bootstraps = match Attribute::find(&attributes, "BootstrapMethods") {
             Some(mut table) => table.list(|table| Ok((table.u16()?, table.list(Reader::u16)?)))?,

@@ -271,7 +271,8 @@ impl Machine {
         for end in ends.into_iter().rev() {
             let (is_within, value) =
                 (self.arena.at_most(index, end - 1), self.number(&items[end - 1].into())?);
-            chain = self.arena.ite(is_within, value, chain);
+            // A damaged log may give an array elements of several kinds.
+            chain = self.arena.try_apply(Op::Ite, &[is_within, value, chain]).ok()?;
         }
         Some(chain)
     }

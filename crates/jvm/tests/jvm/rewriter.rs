@@ -6,8 +6,8 @@ use std::process::Command;
 use std::sync::Arc;
 
 use pathcomb_jvm::Environment;
-use pathcomb_jvm_class::probe::{Outline, Prober};
-use pathcomb_jvm_class::{ClassFile, ClassPath};
+use pathcomb_jvm_class::probe::{Outline, Prober, Watchlist};
+use pathcomb_jvm_class::{ClassFile, ClassPath, Instruction, Literal};
 use pathcomb_model::{Outcome, Value, Watch};
 use tempfile::TempDir;
 
@@ -37,6 +37,21 @@ fn long_method(name: &str, statements: usize) -> String {
     )
 }
 
+/// As if rules watched all that the class calls, refers to or defines.
+fn every_call(class: &ClassFile) -> Watchlist {
+    let instructions =
+        class.methods.iter().flat_map(|method| &method.code).flat_map(|code| &code.instructions);
+    let callees = instructions.filter_map(|instruction| match instruction {
+        Instruction::Dynamic(site) => match site.constants.get(1)? {
+            Literal::Handle(handle) => Some(&handle.member),
+            _ => None,
+        },
+        _ => instruction.callee(),
+    });
+    let returns = class.methods.iter().map(|method| method.member.name.clone()).collect();
+    Watchlist { calls: callees.map(|callee| callee.name.clone()).collect(), returns }
+}
+
 #[test]
 fn rewritten_classes_verify_and_damaged_ones_are_refused() {
     for environment in environments() {
@@ -55,11 +70,13 @@ fn rewritten_classes_verify_and_damaged_ones_are_refused() {
         let class_path = ClassPath::open([more.into()]).unwrap();
         let names = class_path.classes(0);
         assert!(names.len() > 30, "{names:?}");
-        for name in &names {
+        for (index, name) in names.iter().enumerate() {
             let class = class_path.load(name).unwrap().unwrap();
             let file = rewritten.path().join(format!("{name}.class"));
             fs::create_dir_all(file.parent().unwrap()).unwrap();
-            fs::write(file, Prober::new(Outline::new(vec![class.clone()])).rewrite(&class, true)).unwrap();
+            let watchlist = if index % 2 == 0 { every_call(&class) } else { Watchlist::default() };
+            let mut prober = Prober::new(Outline::new(vec![class.clone()])).watching(watchlist);
+            fs::write(file, prober.rewrite(&class, true)).unwrap();
         }
         let list = rewritten.path().join("names");
         fs::write(&list, names.join("\n")).unwrap();
