@@ -24,3 +24,12 @@ def test_refusals_unforeseen_nulls_and_invalid_objects_are_no_findings(project):
 def test_a_program_for_sv_comp_runs_unchanged(project):
     search = use_jdk(project).add("java/Competition.java").check("Competition.java", status=1)
     assert search.findings == marked(project / "Competition.java", "BUG")
+
+
+def test_leading_assertions_bind_callers_and_filter_inputs(project):
+    search = use_jdk(project).add("java/Contracts.java").check("Contracts.java", runs=80, status=1)
+    assert search.findings == marked(project / "Contracts.java", "BUG")
+    assert all(finding["confirmed"] for finding in search.result["findings"])
+    assert "middle(7001)" in search.finding("Contracts.middle")["reproducer"]["code"]
+    assert project.cover("Contracts.java::at", runs=40).findings == set()
+    assert "AssertionError" not in project.read("tests/ContractsAtTest.java")

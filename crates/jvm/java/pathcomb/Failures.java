@@ -48,7 +48,9 @@ final class Failures {
     static boolean isFromCallee(Throwable thrown) {
         int frames = 0;
         for (StackTraceElement frame : thrown.getStackTrace()) {
-            frames += frame.getModuleName() == null && !frame.getClassName().startsWith("pathcomb.") ? 1 : 0;
+            // The classes that reflection generates are in no module.
+            boolean isOurs = frame.getClassName().startsWith("pathcomb.") || frame.getClassName().startsWith("jdk.");
+            frames += frame.getModuleName() == null && !isOurs ? 1 : 0;
         }
         return frames == 1;
     }
