@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
 use pathcomb_jvm::project::{Classes, Planned, Request, plan};
-use pathcomb_jvm::{JavaFrontEnd, Setup, discover};
+use pathcomb_jvm::{JavaFrontEnd, Setup, TypeHint, discover};
 use pathcomb_model::{
     Call, CallId, CallableId, Case, ConstantId, Executor, FrontEnd, FrontEndError, Outcome, SiteId, TypeId,
     Value, Watch,
@@ -113,6 +113,31 @@ fn the_jdks_types_have_makers_that_give_the_same_each_time() {
 #[test]
 fn an_interface_without_an_implementation_gets_a_stand_in() {
     assert_eq!(INPUTS.inputs("Inputs.standIns"), "Function{Signed32}, Inputs.Store{Signed32}");
+}
+
+#[test]
+fn a_type_hint_chooses_the_class_or_is_refused() {
+    let hinted = |function: &str, parameter: &str, ty: &str| {
+        let mut setup = on(&COMPILED);
+        setup.conventions.type_hints =
+            vec![TypeHint { function: function.into(), parameter: parameter.into(), ty: ty.into() }];
+        let (subject, _classes) = planned(&setup, "shop.Inputs", None)?[0].load(&setup)?;
+        discover(&setup, &subject).map(Described)
+    };
+    let inputs = |function, ty| hinted(function, "value", ty).unwrap().inputs("Inputs.tested");
+    assert_eq!(inputs("tested", "Counter"), "Inputs.Counter");
+    assert_eq!(
+        inputs("shop.Inputs.tested", "int | java.util.List<Inputs.Size>"),
+        "Signed32 | ArrayList<Inputs.Size.SMALL | Inputs.Size.LARGE>"
+    );
+    assert_eq!(inputs("*", "long[]"), "array<Signed64>");
+    assert_eq!(inputs("Other.tested", "Missing"), INPUTS.inputs("Inputs.tested"));
+    let refusal = |function, parameter, ty| hinted(function, parameter, ty).err().unwrap().to_string();
+    assert_eq!(
+        refusal("tested", "value", "List<Mony>"),
+        "the type hint for `value` of shop.Inputs.tested is wrong: there is no class `Mony`; did you mean `Money`?"
+    );
+    assert!(refusal("library", "b", "String").ends_with("String is no subtype of Reader"));
 }
 
 #[test]
