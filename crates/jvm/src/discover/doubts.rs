@@ -27,7 +27,9 @@ impl Doubts {
     /// A protected method that the user has selected is taken at its word.
     pub(super) fn note_internals(&mut self, library: &Library, bindings: &Bindings, has_selection: bool) {
         for (index, binding) in bindings.callables.iter().enumerate() {
-            let Some(method) = library.method(&binding.operation.member).filter(is_internal) else {
+            let Some(method) =
+                library.method(&binding.operation.member).filter(|it| is_internal(library, it))
+            else {
                 continue;
             };
             self.internal.insert(CallableId::at(index));
@@ -65,7 +67,7 @@ impl Doubts {
     }
 }
 
-fn is_internal(method: &Method) -> bool {
+fn is_internal(library: &Library, method: &Method) -> bool {
     let result = format!(")L{};", method.class.name);
     let makes =
         |it: &Method| it.member.is_constructor() || it.is_static() && it.member.descriptor.ends_with(&result);
@@ -74,5 +76,9 @@ fn is_internal(method: &Method) -> bool {
             && makes(&it) == makes(method)
             && !matches!(&*it.member.name, "main" | "toString" | "hashCode" | "equals")
     };
-    !method.access.has(Access::PUBLIC) && Method::all_of(&method.class).any(is_public_twin)
+    let lineage = library.lineage(&method.class.name);
+    // A subclass may only fill in the steps of the public methods that it inherits.
+    let inherited = lineage.iter().filter(|it| !it.is_platform).flat_map(Method::all_of);
+    let inherited = inherited.filter(|it| !it.is_static() && !it.member.is_constructor());
+    !method.access.has(Access::PUBLIC) && Method::all_of(&method.class).chain(inherited).any(is_public_twin)
 }
