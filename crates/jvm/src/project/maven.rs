@@ -12,6 +12,23 @@ use crate::Jdk;
 
 /// Where each module's dependencies are listed, within its folder.
 const LISTING: &str = "target/pathcomb-class-path.txt";
+/// Plugins that add nothing to the classes. They take time, refuse work in progress, or reformat the user's sources.
+const SKIPPED: [&str; 12] = [
+    "-Drat.skip",
+    "-Dlicense.skip",
+    "-Dcheckstyle.skip",
+    "-Dpmd.skip",
+    "-Dcpd.skip",
+    "-Dspotbugs.skip",
+    "-Dspotless.apply.skip",
+    "-Dspotless.check.skip",
+    "-Dfmt.skip",
+    "-Dformatter.skip",
+    "-Dimpsort.skip",
+    "-Dspring-javaformat.skip",
+];
+/// These fail outside a repository, where a revision is checked out.
+const NEED_GIT: [&str; 2] = ["-Dmaven.gitcommitid.skip", "-Dmaven.buildNumber.skip"];
 
 /// The outermost project that has the module among its modules, directly or not.
 pub fn root_of(module: &Path) -> Option<PathBuf> {
@@ -49,6 +66,10 @@ pub fn class_paths(
     let mut arguments =
         vec!["-B", "-q", "-Dstyle.color=never", "compile", "dependency:build-classpath", &output];
     arguments.push("-Dmdep.regenerateFile=true");
+    arguments.extend(SKIPPED);
+    if !build.root.ancestors().any(|folder| folder.join(".git").exists()) {
+        arguments.extend(NEED_GIT);
+    }
     let names = modules.iter().filter_map(|module| module.strip_prefix(&build.root).ok());
     let names: Vec<_> = names.map(|name| name.to_string_lossy()).collect();
     let chosen = names.join(",");
