@@ -2,7 +2,7 @@
 
 use std::path::Path;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use pathcomb_jvm_class::probe::Prober;
 use pathcomb_model::{
@@ -11,8 +11,11 @@ use pathcomb_model::{
 };
 
 use crate::project::{self, Classes, Planned};
-use crate::replay::Replayer;
+use crate::replay::{Replayer, at_least};
 use crate::{Discovery, Setup, Tracer, discover};
+
+/// On a busy machine the JVM's own start may take all of a file's time, which is no fault of the class.
+const LEAST_LOADING_TIME: Duration = Duration::from_secs(5);
 
 #[derive(Debug)]
 pub struct JavaFrontEnd {
@@ -55,6 +58,7 @@ impl JavaFrontEnd {
 
     /// Initialises the classes on a JVM, so that the program has what that covers.
     pub fn start(&mut self, deadline: Option<Instant>) -> Result<(), FrontEndError> {
+        let deadline = at_least(deadline, LEAST_LOADING_TIME);
         let tracer = self.launch(Prober::new(self.discovery.outline.clone()), deadline)?;
         self.discovery.program.covered_on_load = tracer.covered_on_load();
         self.tracer = Some(tracer);

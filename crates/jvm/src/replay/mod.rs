@@ -79,7 +79,7 @@ impl Replayer {
 }
 
 /// The deadline, but no sooner than `least` from now: work that is cut short loses what the search has found.
-fn at_least(deadline: Option<Instant>, least: Duration) -> Option<Instant> {
+pub(crate) fn at_least(deadline: Option<Instant>, least: Duration) -> Option<Instant> {
     deadline.map(|deadline| deadline.max(Instant::now() + least))
 }
 
