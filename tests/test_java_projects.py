@@ -24,12 +24,25 @@ def compiled(project):
     return project
 
 
-def test_a_maven_project_gets_tests_that_maven_runs(project):
-    search = use_jdk(project).add("java/maven").cover(".")
+def test_a_maven_project_and_its_last_commit_get_tests_that_maven_runs(project):
+    source = "src/main/java/shop/Voucher.java"
+    text = use_jdk(project).add("java/maven").read(source)
+    project.write(source, text.replace("49_998", "49_996"))
+    for command in ["init", "add .", "-c user.name=a -c user.email=a@example.org commit -m old"]:
+        project.run("git", *command.split())
+    project.write(source, text)
+    project.write("src/test/java/shop/VoucherTest.java", "package shop;\nclass VoucherTest {}\n")
+
+    search = project.cover(".")
     assert "outside the sandbox" in search.stderr
-    assert expected(project, "src/test/java") == goals(project, "src/main/java/shop/Voucher.java")
+    assert expected(project, "src/test/java") == goals(project, source)
+    assert project.read("src/test/java/shop/VoucherPathcombTest.java").startswith(text.split("package")[0])
+    difference = project.search("diff", "HEAD", "--out", "src/test/java", runs=20, status=1)
+    assert difference.finding("Voucher.label")["file"] == source
+    assert len(difference.result["unchanged"]) == 1
+
     (file,) = search.result["files"]
-    summary = f"Tests run: {file['tests']}, Failures: 0, Errors: 0, Skipped: 0"
+    summary = f"Tests run: {file['tests'] + 1}, Failures: 0, Errors: 0, Skipped: 0"
     assert summary in project.run("mvn", "-B", "test").stdout
 
 
@@ -57,3 +70,37 @@ def test_a_broken_class_file_is_named(compiled):
 def test_a_compile_error_shows_the_message_of_javac(project):
     use_jdk(project).write("Typo.java", "class Typo {\n    int one() { return uno; }\n}\n")
     assert "Typo.java:2: error: cannot find symbol" in project.pathcomb("check", "Typo.java", status=2).stderr
+
+
+SCALE = """package maß;
+
+public class Größe {
+\tpublic static int of(int n) {
+\t\treturn 1 / (n - Maß.of("é€")); // ü
+\t}
+}
+"""
+UNIT = "package maß;\nclass Maß { static int of(String text) { return text.charAt(0) + text.charAt(1); } }\n"
+
+
+@pytest.mark.parametrize(("encoding", "newline"), [("utf-8-sig", "\r\n"), ("cp1252", "\r")])
+def test_sources_as_people_save_them_give_the_same_finding(project, encoding, newline):
+    folder = project / "mön ey's/maß"
+    folder.mkdir(parents=True)
+    for name, text in {"Größe.java": SCALE, "Maß.java": UNIT}.items():
+        (folder / name).write_bytes(text.replace("\n", newline).encode(encoding))
+    (project / "link").symlink_to(folder.parent)
+    if encoding == "cp1252":
+        declared = "<project.build.sourceEncoding>Cp1252</project.build.sourceEncoding>"
+        project.write("pom.xml", f"<project><properties>{declared}</properties></project>")
+    search = use_jdk(project).check("link/maß/Größe.java", runs=20, status=1, LC_ALL="C")
+    finding = search.finding("Größe.of")
+    assert (finding["line"], finding["confirmed"]) == (5, True)
+    assert finding["source"] == SCALE.splitlines()[4]
+    assert f".of({ord('é') + ord('€')})" in finding["reproducer"]["code"]
+
+
+def test_a_huge_source_is_refused(project):
+    with (use_jdk(project) / "Huge.java").open("wb") as file:
+        file.truncate(1 << 32)
+    assert "larger than 16 MiB" in project.pathcomb("check", "Huge.java", status=2).stderr

@@ -1,6 +1,7 @@
 //! Java.
 
 use std::path::Path;
+use std::sync::Once;
 
 use pathcomb_jvm::project::{self, Planned, Request};
 use pathcomb_jvm::{ArrayModel, Conventions, Environment, JavaFrontEnd, Jdk, Setup, TypeHint};
@@ -95,7 +96,10 @@ impl Language for Java {
 
     /// Build tools run the classes whose names end in `Test`.
     fn test_stem(&self, stem: &str, selection: Option<&str>, attempt: usize) -> String {
-        let class = stem.strip_suffix("Test").unwrap_or(stem);
+        let (class, attempt) = match stem.strip_suffix("PathcombTest") {
+            Some(class) => (class, attempt + usize::from(selection.is_none())),
+            None => (stem.strip_suffix("Test").unwrap_or(stem), attempt),
+        };
         let words = selection.into_iter().flat_map(|name| name.split(|unit: char| !unit.is_alphanumeric()));
         let words = words.filter(|word| class.rsplit('/').next() != Some(word));
         let part: String = words
@@ -126,14 +130,18 @@ fn setup(toolchain: &Toolchain) -> Result<Setup, Failure> {
 }
 
 fn loader(setup: Setup, planned: Planned, preparation: &Preparation<'_>) -> Loader {
-    let Preparation { only_lists, writes_tests, .. } = *preparation;
+    let Preparation { only_lists, writes_tests, compares, .. } = *preparation;
+    let announced = Once::new();
     Box::new(move |deadline| {
         let mut front_end = JavaFrontEnd::new(&setup, &planned)?;
         if !only_lists {
-            for trouble in &front_end.discovery().troubles {
-                announce(&format!("parts of {} are left out, as {trouble}", planned.file));
-            }
-            if !front_end.program().targets.is_empty() {
+            announced.call_once(|| {
+                for trouble in &front_end.discovery().troubles {
+                    announce(&format!("parts of {} are left out, as {trouble}", planned.file));
+                }
+            });
+            // Most files of two versions are the same, and need no JVM. The others start theirs with the first run.
+            if !front_end.program().targets.is_empty() && !compares {
                 if writes_tests {
                     front_end.expect_tests()?;
                 }

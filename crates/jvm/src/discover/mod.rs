@@ -95,7 +95,8 @@ pub fn discover(setup: &Setup, subject: &Subject) -> Result<Discovery, FrontEndE
     let watching = Arc::new(Watching::new(&setup.rules, &library));
     let makers = Makers::new(&library, &setup.conventions, &watching.named);
     let mut catalogue = Catalogue::new(&makers);
-    let verdicts = catalogue.add_targets(&outline, selection.as_deref());
+    let source = crate::project::source_text(file.as_ref()).unwrap_or_default();
+    let verdicts = catalogue.add_targets(&outline, selection.as_deref(), &source);
     if let Some(name) = selection.as_ref().filter(|_| !verdicts.has_match) {
         return Err(FrontEndError::Setup(format!("{file} has no class or method `{name}`")));
     }

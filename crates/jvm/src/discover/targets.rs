@@ -12,6 +12,7 @@ use super::class::Class;
 use super::generics::{erasure, simple_name};
 use super::invocation::{Invocation, Taker};
 use super::library::Method;
+use crate::project::text::definitions;
 
 /// What became of the methods that the selection names.
 #[derive(Default)]
@@ -22,7 +23,8 @@ pub struct Verdicts {
 }
 
 impl Catalogue<'_> {
-    pub fn add_targets(&mut self, outline: &Outline, selection: Option<&str>) -> Verdicts {
+    pub fn add_targets(&mut self, outline: &Outline, selection: Option<&str>, source: &str) -> Verdicts {
+        let definitions = definitions(source);
         let mut verdicts = Verdicts::default();
         let counted: FxHashSet<RoutineId> = outline.sites.iter().filter_map(|site| site.routine).collect();
         for class in self.library.own.iter().filter(|class| !class.access.has(Access::SYNTHETIC)) {
@@ -38,7 +40,7 @@ impl Catalogue<'_> {
                     continue;
                 }
                 verdicts.has_match = true;
-                let line = method.code.as_ref().map_or(0, |code| code.first_line());
+                let line = line_of(&method, &definitions);
                 let trouble = self.makers.reach.trouble(&method);
                 verdicts.troubles.extend(trouble.clone().filter(|it| !verdicts.troubles.contains(it)));
                 let call = calls.iter().find(|(runs, _)| runs.member == method.member).map(|(_, call)| call);
@@ -115,6 +117,18 @@ impl Catalogue<'_> {
         }
         Ok(call.clone())
     }
+}
+
+/// That of its name. A class file knows only the lines of statements, and for a constructor also those of the fields.
+fn line_of(method: &Method, definitions: &[(&str, u32)]) -> u32 {
+    let Some(code) = &method.code else { return 0 };
+    let name = match method.member.is_constructor() {
+        true => method.class.name.rsplit(['/', '$']).next().unwrap_or_default(),
+        false => &method.member.name,
+    };
+    let start = code.lines.first().copied().unwrap_or(0);
+    let before = &definitions[..definitions.partition_point(|(_, line)| *line <= start)];
+    before.iter().rfind(|(known, _)| *known == name).map_or(code.first_line(), |(_, line)| *line)
 }
 
 /// `Class.method`, or `Class.new` for a constructor. The types of the parameters tell overloads apart.

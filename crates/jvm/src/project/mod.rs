@@ -9,6 +9,7 @@ mod javac;
 mod maven;
 mod plan;
 mod source;
+pub(crate) mod text;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use pathcomb_model::FrontEndError;
 
+use super::text::{package, words};
 use super::{folder, setup_error, source_text};
 
 /// How many files of a folder are searched for subtypes.
@@ -83,47 +84,5 @@ impl Source {
             found.push(path.clone());
         }
         found
-    }
-}
-
-fn package(text: &str) -> String {
-    let name = words(text).take_while(|word| *word != ";").collect::<Vec<_>>();
-    name.strip_prefix(&["package"]).map(|parts| parts.join("/")).unwrap_or_default()
-}
-
-/// The names, semicolons and opening braces outside comments and strings.
-fn words(mut text: &str) -> impl Iterator<Item = &str> {
-    let is_letter = |unit: char| unit.is_alphanumeric() || matches!(unit, '_' | '$');
-    std::iter::from_fn(move || {
-        loop {
-            let first = text.chars().next()?;
-            let past = |start: usize, end: &str| {
-                text[start..].find(end).map_or(text.len(), |at| start + at + end.len())
-            };
-            let length = match first {
-                '/' if text.starts_with("//") => past(2, "\n"),
-                '/' if text.starts_with("/*") => past(2, "*/"),
-                '"' => past(1, "\"").min(past(1, "\n")),
-                _ if is_letter(first) => text.find(|unit| !is_letter(unit)).unwrap_or(text.len()),
-                _ => first.len_utf8(),
-            };
-            let word;
-            (word, text) = text.split_at(length);
-            if is_letter(first) || matches!(first, ';' | '{') {
-                return Some(word);
-            }
-        }
-    })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::package;
-
-    #[test]
-    fn the_package_is_read_past_comments() {
-        assert_eq!(package("\u{feff}/* package no; */ // package no;\npackage a . /* ; */ é;"), "a/é");
-        assert_eq!(package("import a.b; class C {}"), "");
-        assert_eq!(package("/* never closed"), "");
     }
 }

@@ -13,7 +13,8 @@ use super::trial::Trial;
 use super::views::Views;
 use super::{Replayer, at_least};
 use crate::discover::INPUT_CLASSES;
-use crate::testfile::{Draft, Sheet};
+use crate::project;
+use crate::testfile::{Draft, SIGNATURE, Sheet};
 
 /// What the first replay of the cases gets, however late it is.
 const LEAST_TIME: Duration = Duration::from_secs(3);
@@ -64,7 +65,10 @@ impl Replayer {
             drafts.push(observation.map(|it| Draft::new(it, line_of(case), Some(finding.clone()))));
         }
 
-        let sheet = Sheet { library: &self.library, views: &views, class: &class, resets_statics: true };
+        let source = project::source_text(program.file.as_ref()).unwrap_or_default();
+        let licence = project::text::licence(&source);
+        let sheet =
+            Sheet { library: &self.library, views: &views, class: &class, licence, resets_statics: true };
         let mut trial = Trial { sheet, drafts, compiler, runner, deadline, last_moment };
         let written = trial.settle()?;
         let fate = |(at, draft): (usize, Result<Draft, String>)| match (draft, written.name_of(at)) {
@@ -90,7 +94,7 @@ impl Replayer {
         }
     }
 
-    /// Whether the user has a class of this name anywhere but in the folder for tests, whose files the caller minds.
+    /// Whether the user has a class of this name. The caller minds the files that we have written to the folder for tests.
     fn is_taken(&self, class: &str, source: &str) -> bool {
         let file = format!("{class}.java");
         let source = std::path::absolute(source).unwrap_or_default();
@@ -99,7 +103,9 @@ impl Replayer {
             source.ancestors().filter(|it| it.ends_with("src")).map(|it| it.join("test/java").join(&file));
         let ours = self.test_folder.as_ref().and_then(|folder| folder.join(&file).canonicalize().ok());
         let mut others = beside.into_iter().chain(in_project).filter_map(|path| path.canonicalize().ok());
+        let is_users = |path: &Path| !project::source_text(path).is_ok_and(|text| text.contains(SIGNATURE));
         others.any(|path| Some(path) != ours)
+            || ours.as_deref().is_some_and(is_users)
             || ours.is_none() && self.library.class_path.origin(class).is_some()
     }
 }

@@ -26,6 +26,7 @@ use crate::discover::Library;
 use crate::replay::views::Views;
 
 pub const JUNIT: &str = "org.junit.jupiter.api";
+pub const SIGNATURE: &str = "written by pathcomb";
 const MAX_WIDTH: usize = 120;
 const INDENT: &str = "    ";
 
@@ -35,6 +36,8 @@ pub struct Sheet<'a> {
     pub views: &'a Views<'a>,
     /// The class of the tests.
     pub class: &'a str,
+    /// The comment that goes first.
+    pub licence: Option<&'a str>,
     pub resets_statics: bool,
 }
 
@@ -140,7 +143,8 @@ impl Sheet<'_> {
         let subject = self.library.own.first().map(|class| class.name.replace('/', ".")).unwrap_or_default();
         let subject: String = subject.chars().filter(|it| !it.is_control() && *it != '\\').collect();
         let head = format!(
-            "// Tests of {subject}, written by pathcomb. They record what the code does, not what it should do.\n{}class {} {{\n",
+            "{}// Tests of {subject}, {SIGNATURE}. They record what the code does, not what it should do.\n{}class {} {{\n",
+            self.licence.map(|text| format!("{text}\n\n")).unwrap_or_default(),
             spelling.header(&members),
             self.class.rsplit('/').next().unwrap_or_default()
         );
