@@ -92,7 +92,9 @@ impl<'l> Digests<'l> {
                     }
                 }
                 Instruction::New(class) => {
-                    needs.extend(self.callbacks(class));
+                    // Without its number, a local class is known by its methods alone.
+                    let is_local = library.class(class).is_some_and(|it| it.is_local);
+                    needs.extend(if is_local { self.methods(class) } else { self.callbacks(class) });
                     named.push(class.to_string());
                 }
                 Instruction::Cast(class) | Instruction::InstanceOf(class) => {
@@ -106,7 +108,7 @@ impl<'l> Digests<'l> {
             text += &format!("{:?} {} {:?}", handler.covers, handler.target, handler.class);
         }
         for class in named.iter().flat_map(|name| library.lineage(name).to_vec()) {
-            text += &class.name;
+            text += &format!("{:?}", class.name);
         }
         for class in
             handled.iter().filter_map(|ty| library.class_of(innermost(ty))).filter(|it| !it.is_platform)
@@ -124,14 +126,18 @@ impl<'l> Digests<'l> {
         Summary { hash: hasher.finish(), needs }
     }
 
-    /// Leaves out the name of the file's class, and the numbers of lambdas, which depend on the methods before them.
+    /// Leaves out the name of the file's class, and the numbers that the compiler gives to lambdas, accessors and local
+    /// classes, which depend on the methods before them.
     fn without_accidents(&self, text: &str) -> String {
         let text = self.library.own.first().map_or(text.to_owned(), |own| text.replace(&*own.name, "\n"));
-        let unnumbered = |part: &str| match part.split_once('"') {
-            Some((name, rest)) => [name.trim_end_matches(|it: char| it.is_ascii_digit()), rest].concat(),
-            None => part.to_owned(),
+        let unnumbered = |name: &str| {
+            let is_numbered =
+                name.starts_with("lambda$") || name.starts_with("access$") || name.contains('\n');
+            let pieces =
+                name.split_inclusive('$').map(|it| it.trim_start_matches(|it: char| it.is_ascii_digit()));
+            if is_numbered { pieces.collect() } else { name.to_owned() }
         };
-        text.split("\"lambda$").map(unnumbered).collect()
+        text.split_inclusive('"').map(unnumbered).collect()
     }
 
     fn initialiser(&self, class: &str) -> Option<Method> {

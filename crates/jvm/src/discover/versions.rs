@@ -48,7 +48,10 @@ pub(super) fn prepare(program: &mut Program, bindings: &Bindings, outline: &Outl
         if let Some(id) = outline.routine(&method.member) {
             let routine = &mut program.routines[id.index()];
             routine.digest = Some(digests.of(&method));
-            routine.name = routine.name.split("lambda$").next().unwrap_or_default().to_owned();
+            // The digest holds the name too, but for the compiler's numbers.
+            let name = routine.name.split('$').next().unwrap_or_default();
+            let parts = name.split('.').map(|it| it.trim_start_matches(|it: char| it.is_ascii_digit()));
+            routine.name = parts.collect::<Vec<_>>().join(".");
         }
     }
     for (ty, binding) in program.types.iter_mut().zip(&bindings.types) {
