@@ -7,7 +7,7 @@ use crate::Error;
 
 impl Search<'_> {
     /// Rejects a run whose difference stays without the call that is blamed, and learns from that shorter case.
-    pub(super) fn check_blame(&mut self, index: usize, case: &Case, trace: &mut Trace) -> Result<(), Error> {
+    pub(super) fn check_blame(&mut self, case: &Case, trace: &mut Trace) -> Result<(), Error> {
         let Some(site) = difference(trace).filter(|_| case.calls.len() > 1) else { return Ok(()) };
         let program = &self.space.program;
         let is_blamed = |callee| {
@@ -22,10 +22,12 @@ impl Search<'_> {
             shorter.calls.remove(blamed);
         }
         self.space.mend_aliases(&mut shorter);
-        let Some((shorter, mut without)) = self.execute_all(index, vec![shorter])?.pop() else {
+        let watch = self.space.watch(2 * trace.cost + self.space.paced(500));
+        let Some(mut without) = self.execute_batch(std::slice::from_mut(&mut shorter), &watch)?.pop() else {
+            trace.outcome = Outcome::Rejected;
             return Ok(());
         };
-        self.check_blame(index, &shorter, &mut without)?;
+        self.check_blame(&shorter, &mut without)?;
         let is_inherited = |loss: &Loss| loss.operation == INHERITED;
         if difference(&without).is_none() && !without.losses.iter().any(is_inherited) {
             return Ok(());

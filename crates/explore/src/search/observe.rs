@@ -87,7 +87,7 @@ impl Search<'_> {
                 }
             }
             self.space.grow_streams(&mut case, &trace.extents);
-            self.check_blame(index, &case, &mut trace)?;
+            self.check_blame(&case, &mut trace)?;
             let (run, novelty) = self.observe(index, case, &mut trace);
             if novelty > Novelty::Repeated && self.options.uses_solver && run.quality() != Quality::Unusable {
                 self.targets[run.target].to_trace.push(novelty, &run);
@@ -128,7 +128,7 @@ impl Search<'_> {
             return Ok(Novelty::None);
         }
         self.space.grow_streams(&mut attempt.case, &trace.extents);
-        self.check_blame(index, &attempt.case, &mut trace)?;
+        self.check_blame(&attempt.case, &mut trace)?;
         let (run, novelty) = match trace.outcome {
             Outcome::Pruned => (None, self.complete(index, &attempt.case, &trace)?),
             _ => {
