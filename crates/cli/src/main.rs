@@ -7,6 +7,7 @@ mod config;
 mod failure;
 mod files;
 mod focus;
+mod git;
 mod help;
 mod job;
 mod languages;

@@ -107,7 +107,8 @@ impl Pair {
                     site.0 -= if is_old { old_sites.start } else { 0 };
                     let (target, outcome) =
                         (if is_old { former } else { latter }, Outcome::Overran { site, limit });
-                    hangs.extend([(index, Suspect { target, case, outcome, ..suspect.clone() })]);
+                    let kind = FindingKind::Hang;
+                    hangs.extend([(index, Suspect { target, kind, case, outcome, ..suspect.clone() })]);
                 }
                 _ => ordinary.extend([(index, case)]),
             }

@@ -1,9 +1,9 @@
 //! What git knows of a change. The repository is only read.
 
 use std::ffi::{OsStr, OsString};
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+
+use crate::git::{commit, git, line, paths, root_around};
 
 /// The work tree, and the commit to compare it with.
 pub struct Base {
@@ -15,16 +15,9 @@ pub struct Base {
 impl Base {
     /// The commit is where the present branch left the revision, so that others' later work is no change.
     pub fn find(revision: &str, near: &Path) -> Result<Base, String> {
-        let folder = near.ancestors().find(|folder| folder.is_dir()).unwrap_or(Path::new("."));
-        let root = git(folder, ["rev-parse", "--show-toplevel"])?;
-        let root = PathBuf::from(OsStr::from_bytes(root.strip_suffix(b"\n").unwrap_or(&root)));
-        let line = |bytes: Vec<u8>| String::from_utf8_lossy(&bytes).trim().to_owned();
-        let name = format!("{revision}^{{commit}}");
-        let commit = git(&root, ["rev-parse", "--verify", "--quiet", "--end-of-options", &name])
-            .map(line)
-            .map_err(|_| {
-                "git knows no such revision; a shallow clone, as in CI, may have to fetch it first".to_owned()
-            })?;
+        let root = root_around(near)?;
+        let commit = commit(&root, revision)
+            .ok_or("git knows no such revision; a shallow clone, as in CI, may have to fetch it first")?;
         let commit = git(&root, ["merge-base", &commit, "HEAD"]).map_or(commit, line);
         Ok(Base { root, commit })
     }
@@ -48,21 +41,6 @@ impl Base {
     }
 
     fn paths(&self, arguments: &[&str]) -> Result<Vec<PathBuf>, String> {
-        let list = git(&self.root, arguments)?;
-        Ok(list
-            .split(|&byte| byte == 0)
-            .filter(|it| !it.is_empty())
-            .map(|it| OsStr::from_bytes(it).into())
-            .collect())
+        git(&self.root, arguments).map(|output| paths(&output))
     }
-}
-
-fn git(folder: &Path, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<Vec<u8>, String> {
-    let mut command = Command::new("git");
-    command.arg("--no-optional-locks").arg("-C").arg(folder).args(arguments).stdin(Stdio::null());
-    let output = command.output().map_err(|error| format!("cannot run git: {error}"))?;
-    if output.status.success() {
-        return Ok(output.stdout);
-    }
-    Err(String::from_utf8_lossy(&output.stderr).trim().trim_start_matches("fatal: ").to_owned())
 }

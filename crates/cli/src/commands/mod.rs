@@ -4,6 +4,7 @@ mod completions;
 mod doctor;
 mod list;
 mod replay;
+mod rerun;
 mod search;
 
 pub use completions::completions;

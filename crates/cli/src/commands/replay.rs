@@ -6,6 +6,7 @@ use std::path::Path;
 use pathcomb_model::{Finding, Replayed};
 use pathcomb_report::{json, printable, terminal};
 
+use super::rerun::Rerun;
 use crate::arguments::Toolchain;
 use crate::failure::{Failure, Status, show};
 use crate::languages::LANGUAGES;
@@ -33,7 +34,7 @@ pub fn replay(
         std::env::set_current_dir(there)
             .map_err(|error| Failure::Setup(format!("cannot work in {}: {error}", there.display())))?;
     }
-    let mut status = Status::Done;
+    let (mut status, mut rerun) = (Status::Done, None);
     for (finding, index) in result
         .findings
         .iter()
@@ -41,7 +42,12 @@ pub fn replay(
         .filter(|(_, index)| number.is_none_or(|number| number.get() == *index))
     {
         show(&terminal::finding(index, finding));
-        match run(finding, &toolchain) {
+        let replayed = match (&finding.details.case, &mut rerun) {
+            (None, _) => run(finding, &toolchain),
+            (Some(case), None) => rerun.insert(Rerun::prepare(&result, &toolchain)?).replay(finding, case),
+            (Some(case), Some(rerun)) => rerun.replay(finding, case),
+        };
+        match replayed {
             Ok(replayed) => {
                 let verdict = if replayed.reproduced { "reproduced" } else { "not reproduced" };
                 show(&format!("\n   {verdict}: {}\n\n", printable(&replayed.observed)));

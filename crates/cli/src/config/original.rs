@@ -62,7 +62,6 @@ pub fn recorded(mut arguments: impl Iterator<Item = OsString>) -> Vec<String> {
 }
 
 /// How the command that made a result loaded its programs.
-#[cfg_attr(not(test), expect(dead_code))]
 pub struct Original {
     /// As it was given them, or as the configuration names them.
     pub targets: Vec<String>,
@@ -72,7 +71,6 @@ pub struct Original {
 
 /// The working directory must be the one that the result's paths start from. The configuration is read as it is now.
 /// No program to run comes from the result, or from a file that it names: those are the toolchain's.
-#[cfg_attr(not(test), expect(dead_code))]
 pub fn original(result: &RunResult, toolchain: &Toolchain) -> Result<Original, Failure> {
     let unknown =
         || Failure::Setup("the result lacks the command that made it; run that command again".to_owned());

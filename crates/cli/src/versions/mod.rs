@@ -1,6 +1,6 @@
 //! From the arguments of `diff` to pairs of files.
 
-mod git;
+mod export;
 mod sides;
 
 use std::collections::BTreeSet;
@@ -12,9 +12,10 @@ use pathcomb_diff::{Pair, Remarks};
 use pathcomb_model::{FrontEndError, RunResult};
 use pathcomb_sandbox::interrupt;
 
-use self::sides::{Counterparts, Sides, resolved};
+use self::sides::{Counterparts, Sides};
 use crate::failure::{Failure, Status};
 use crate::languages::{Preparation, Unit};
+use crate::paths::real;
 use crate::{schedule, units};
 
 /// What a comparison keeps from its start to its end.
@@ -33,13 +34,28 @@ impl Comparison {
         targets: &[String],
         preparation: &Preparation<'_>,
     ) -> Result<(Vec<Unit>, Status), Failure> {
+        let (pairs, status) = self.pairs(targets, preparation)?;
+        let (mut edited, mut untouched) = (Vec::new(), Vec::new());
+        for (unit, is_edited) in pairs {
+            if is_edited { &mut edited } else { &mut untouched }.push(unit);
+        }
+        edited.extend(affected(untouched, preparation));
+        Ok((edited, status))
+    }
+
+    /// One unit for each file that both versions have, and whether that file itself was edited.
+    pub fn pairs(
+        &mut self,
+        targets: &[String],
+        preparation: &Preparation<'_>,
+    ) -> Result<(Vec<(Unit, bool)>, Status), Failure> {
         self.sides = Sides::of(targets)?;
         if preparation.writes_tests && self.sides.exports.len() > 1 {
             return Err(Failure::Setup(
                 "tests are written for the work tree; name one revision, or leave out --out".to_owned(),
             ));
         }
-        let (mut edited, mut untouched, mut status) = (Vec::new(), Vec::new(), Status::Done);
+        let (mut pairs, mut status) = (Vec::new(), Status::Done);
         for place in &self.sides.places {
             if !place.old.exists() || !place.new.exists() {
                 let fate = if place.new.exists() { "was added" } else { "was removed" };
@@ -72,16 +88,11 @@ impl Comparison {
                 let is_same = std::fs::read(&old.file)
                     .ok()
                     .is_some_and(|text| Some(text) == std::fs::read(&new.file).ok());
-                if is_same { &mut untouched } else { &mut edited }.push(self.pair(
-                    old,
-                    new,
-                    preparation.writes_tests,
-                ));
+                pairs.push((self.pair(old, new, preparation.writes_tests), !is_same));
             }
             self.lone_files.extend(olds.iter().map(|old| (old.name(), "was removed")));
         }
-        edited.extend(affected(untouched, preparation));
-        Ok((edited, status))
+        Ok((pairs, status))
     }
 
     fn of_old(&self, failure: Failure) -> Failure {
@@ -112,8 +123,8 @@ impl Comparison {
 
     /// The folders of the revisions, and the way from here to the work tree that each stands for.
     fn renames(&self) -> Vec<(String, String)> {
-        let here = resolved(Path::new("."));
-        let rename = |export: &git::Export| {
+        let here = real(Path::new("."));
+        let rename = |export: &export::Export| {
             let (inner, start) = match here.strip_prefix(&self.sides.root) {
                 Ok(inner) => (inner, "../".repeat(inner.components().count())),
                 Err(_) => (Path::new(""), format!("{}/", self.sides.root.display())),
@@ -164,8 +175,8 @@ fn renamed(text: &str, renames: &[(String, String)]) -> String {
 }
 
 fn are_counterparts(place: &Counterparts, old: &Unit, new: &Unit) -> bool {
-    let (old_file, new_file) = (resolved(&old.file), resolved(&new.file));
-    let (old_place, new_place) = (resolved(&place.old), resolved(&place.new));
+    let (old_file, new_file) = (real(&old.file), real(&new.file));
+    let (old_place, new_place) = (real(&place.old), real(&place.new));
     // The files of a compilation database lie beside or above it.
     let inner = |file: &Path, place: &Path| {
         place

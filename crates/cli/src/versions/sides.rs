@@ -2,8 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use super::git::{Export, Repository};
+use super::export::{Export, Repository};
 use crate::failure::Failure;
+use crate::languages::Target;
+use crate::paths::real;
 
 const USAGE: &str =
     "give two files or folders, or a git revision and a target, as in `pathcomb diff HEAD~1 src`";
@@ -76,7 +78,7 @@ impl Sides {
             commits.iter().map(|commit| repository.export(commit)).collect::<Result<_, _>>()?;
         let here = [(PathBuf::from("."), None)];
         let counterparts = |(place, selection): &(PathBuf, Option<String>)| {
-            let inner = resolved(place).strip_prefix(&repository.root).map(Path::to_owned).map_err(|_| {
+            let inner = real(place).strip_prefix(&repository.root).map(Path::to_owned).map_err(|_| {
                 Failure::Setup(format!(
                     "{} is outside the repository {}",
                     place.display(),
@@ -108,17 +110,6 @@ fn is_revision_too(arguments: &[String]) -> bool {
 }
 
 fn split(text: &str) -> (PathBuf, Option<String>) {
-    match text.rsplit_once("::") {
-        Some((place, name)) if !Path::new(text).exists() => (place.into(), Some(name.to_owned())),
-        _ => (text.into(), None),
-    }
-}
-
-/// Without links, as far as it exists.
-pub fn resolved(place: &Path) -> PathBuf {
-    let place = std::path::absolute(place).unwrap_or_else(|_| place.to_owned());
-    let known = place
-        .ancestors()
-        .find_map(|start| Some((start.canonicalize().ok()?, place.strip_prefix(start).ok()?)));
-    known.map_or_else(|| place.clone(), |(start, rest)| start.components().chain(rest.components()).collect())
+    let Target { place, selection } = Target::parse(text);
+    (place, selection)
 }

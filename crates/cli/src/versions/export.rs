@@ -5,11 +5,11 @@ use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 
 use tempfile::TempDir;
 
 use crate::failure::Failure;
+use crate::git::{self, run};
 
 const DATABASE: &str = "compile_commands.json";
 
@@ -26,18 +26,11 @@ pub struct Export {
 impl Repository {
     /// The one that holds a file or folder, which need not exist.
     pub fn around(place: &Path) -> Result<Repository, String> {
-        let folder = place.ancestors().find(|folder| folder.is_dir()).unwrap_or(Path::new("."));
-        let root = run(git(folder).args(["rev-parse", "--show-toplevel"]))?;
-        Ok(Repository { root: OsStr::from_bytes(root.strip_suffix(b"\n").unwrap_or(&root)).into() })
+        git::root_around(place).map(|root| Repository { root })
     }
 
-    /// The hash of the commit that a revision names.
     pub fn commit(&self, revision: &str) -> Option<String> {
-        let mut command = git(&self.root);
-        command
-            .args(["rev-parse", "--verify", "--quiet", "--end-of-options"])
-            .arg(format!("{revision}^{{commit}}"));
-        run(&mut command).ok().map(|hash| String::from_utf8_lossy(&hash).trim().to_owned())
+        git::commit(&self.root, revision)
     }
 
     pub fn export(&self, commit: &str) -> Result<Export, Failure> {
@@ -51,7 +44,7 @@ impl Repository {
         let mut prefix = OsStr::new("--prefix=").to_owned();
         prefix.extend([root.as_os_str(), OsStr::new("/")]);
         let indexed = || {
-            let mut command = git(&self.root);
+            let mut command = git::command(&self.root);
             command.env("GIT_INDEX_FILE", &index).args(["-c", "core.splitIndex=false"]);
             command
         };
@@ -65,20 +58,14 @@ impl Repository {
     /// What cannot be lent is missed later, by a message that names it.
     fn lend_untracked(&self, root: &Path) {
         let listed = |arguments: &[&str]| {
-            run(git(&self.root).args(["ls-files", "-z"]).args(arguments)).unwrap_or_default()
+            run(git::command(&self.root).args(["ls-files", "-z"]).args(arguments)).unwrap_or_default()
         };
         let (ignored, others) = (
             listed(&["--others", "--ignored", "--exclude-standard", "--directory"]),
             listed(&["--others", "--directory"]),
         );
-        let entries = |list: &'_ [u8]| -> Vec<PathBuf> {
-            list.split(|&byte| byte == 0)
-                .filter(|it| !it.is_empty())
-                .map(|it| Path::new(OsStr::from_bytes(it)).components().collect())
-                .collect()
-        };
-        let ignored = entries(&ignored);
-        for entry in ignored.iter().chain(&entries(&others)) {
+        let ignored = git::paths(&ignored);
+        for entry in ignored.iter().chain(&git::paths(&others)) {
             let (own, lent) = (self.root.join(entry), root.join(entry));
             if own.ends_with(DATABASE) {
                 self.move_database(&own, &lent, root);
@@ -112,18 +99,4 @@ impl Repository {
             let _ = fs::write(to, text.replace(&quoted(&self.root), &quoted(root)));
         }
     }
-}
-
-fn git(folder: &Path) -> Command {
-    let mut command = Command::new("git");
-    command.arg("-C").arg(folder).stdin(Stdio::null());
-    command
-}
-
-fn run(command: &mut Command) -> Result<Vec<u8>, String> {
-    let output = command.output().map_err(|error| format!("cannot run git: {error}"))?;
-    if output.status.success() {
-        return Ok(output.stdout);
-    }
-    Err(String::from_utf8_lossy(&output.stderr).trim().trim_start_matches("fatal: ").to_owned())
 }
