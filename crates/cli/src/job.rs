@@ -11,6 +11,7 @@ use pathcomb_report::printable;
 use pathcomb_sandbox::interrupt;
 use pathcomb_solver::Solver;
 
+use crate::crew::Crew;
 use crate::failure::{Failure, note};
 use crate::files::TestFolder;
 use crate::focus::Focus;
@@ -26,6 +27,8 @@ const HURRY: Duration = Duration::from_secs(3);
 /// What all the files of a command share.
 pub struct Setting<'a> {
     pub focus: &'a Focus<'a>,
+    /// None where each file is to have one core.
+    pub crew: Option<Crew<'a>>,
     pub memory: Option<Memory>,
     pub options: Options,
     pub tests: Option<TestFolder>,
@@ -43,10 +46,10 @@ pub struct Report {
 }
 
 /// None for a file of a folder that has nothing to explore. `is_ambiguous` says that another file has the same name.
-pub fn run(
-    setting: &Setting<'_>,
+pub fn run<'a>(
+    setting: &Setting<'a>,
     solver: &mut Solver,
-    unit: &Unit,
+    unit: &'a Unit,
     is_ambiguous: bool,
     progress: &FileProgress,
     deadline: Option<Instant>,
@@ -72,11 +75,13 @@ pub fn run(
             front_end.build_time(),
         )
     };
-    let options = Options {
+    let mut options = Options {
         deadline: deadline.map(|end| end - reserve(end)),
         on_progress: progress.listener(),
         ..setting.options.clone()
     };
+    options.team =
+        setting.crew.as_ref().map(|crew| crew.post(unit, (&whole, program), &options, started.elapsed()));
     // What the solver learnt from another file must not change its answers here.
     solver.reset();
     let outcome = catch_unwind(AssertUnwindSafe(|| Ok(explore(program, &mut *front_end, solver, &options)?)));

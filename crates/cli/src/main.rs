@@ -4,6 +4,7 @@ mod arguments;
 mod changes;
 mod commands;
 mod config;
+mod crew;
 mod failure;
 mod files;
 mod focus;

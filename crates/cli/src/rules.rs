@@ -2,6 +2,7 @@
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use pathcomb_model::{FrontEndError, Program, RuleFile, RunResult};
@@ -61,8 +62,13 @@ impl Audit {
         for unit in units.iter_mut().filter(|_| !rules.is_empty()) {
             let unloaded = Box::new(|_| Err(FrontEndError::Internal("a file lost its loader".to_owned())));
             let (load, audit) = (std::mem::replace(&mut unit.load, unloaded), audit.clone());
+            let is_audited = AtomicBool::new(false);
             unit.load = Box::new(move |deadline| {
                 let front_end = load(deadline)?;
+                // A helper loads the file again.
+                if is_audited.swap(true, Ordering::Relaxed) {
+                    return Ok(front_end);
+                }
                 audit.examine(front_end.program())?;
                 // With nothing else to wait for, the user is spared the search.
                 match is_alone.then(|| audit.take_unknown()).filter(|errors| !errors.is_empty()) {

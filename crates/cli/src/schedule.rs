@@ -14,27 +14,35 @@ pub fn cores() -> usize {
 
 /// Does `count` tasks on `jobs` threads, each with state of its own, and gives the results in order.
 /// A task gets an even share of the time that is left, so what one does not use goes to the later ones.
+/// A thread that finds no task calls `help` again and again, until all tasks are done.
 pub fn run<State, T: Send>(
     count: usize,
     jobs: usize,
     deadline: Option<Instant>,
     start: impl Fn() -> State + Sync,
     task: impl Fn(&mut State, usize, Option<Instant>) -> T + Sync,
+    help: Option<impl Fn(&mut State) + Sync>,
 ) -> Vec<T> {
-    let next = AtomicUsize::new(0);
+    let (next, done) = (AtomicUsize::new(0), AtomicUsize::new(0));
     let work = || {
         let mut state = start();
         let indices = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed))
             .take_while(|&index| index < count);
-        indices
+        let results: Vec<_> = indices
             .map(|index| {
+                let _counted = Counted(&done);
                 (index, task(&mut state, index, deadline.map(|end| share(end, count - index, jobs))))
             })
-            .collect::<Vec<_>>()
+            .collect();
+        while let Some(help) = help.as_ref().filter(|_| done.load(Ordering::Relaxed) < count) {
+            help(&mut state);
+        }
+        results
     };
+    let threads = if help.is_some() { jobs } else { jobs.min(count) };
     let mut results: Vec<(usize, T)> = std::thread::scope(|scope| {
         let spawn = |_| std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work).ok();
-        let helpers: Vec<_> = (1..jobs.min(count)).filter_map(spawn).collect();
+        let helpers: Vec<_> = (1..threads).filter_map(spawn).collect();
         let own = work();
         let others = helpers
             .into_iter()
@@ -43,6 +51,15 @@ pub fn run<State, T: Send>(
     });
     results.sort_by_key(|(index, _)| *index);
     results.into_iter().map(|(_, result)| result).collect()
+}
+
+/// Counts a task as done even if it panics, as the other threads would wait for ever.
+struct Counted<'a>(&'a AtomicUsize);
+
+impl Drop for Counted<'_> {
+    fn drop(&mut self) {
+        self.0.fetch_add(1, Ordering::Relaxed);
+    }
 }
 
 /// The deadline of the first of `waiting` tasks.

@@ -15,10 +15,13 @@ mod run;
 mod search;
 mod suite;
 mod symbolic;
+mod team;
 mod types;
 
 pub use exploration::{Exploration, explore};
 pub use options::{Bounds, Job, Options, Pruning, Strategy};
+pub use symbolic::Loan;
+pub use team::Team;
 
 /// Why a search could not go on.
 #[derive(Debug, thiserror::Error)]

@@ -6,6 +6,8 @@ use std::time::Instant;
 use pathcomb_model::Progress;
 use pathcomb_rules::Rules;
 
+use crate::Team;
+
 #[derive(Clone)]
 pub struct Options {
     pub job: Job,
@@ -34,6 +36,8 @@ pub struct Options {
     pub bounds: Bounds,
     /// The names of exceptions that are behaviour to test, wherever they come from.
     pub expected_exceptions: Vec<String>,
+    /// Lets other cores join the search.
+    pub team: Option<Arc<Team>>,
 }
 
 /// The user's limits on arguments. No run goes past them.
@@ -81,6 +85,7 @@ impl Options {
             rules: Arc::default(),
             bounds: Bounds::default(),
             expected_exceptions: Vec::new(),
+            team: None,
         }
     }
 }

@@ -97,6 +97,20 @@ pub struct Counters {
     pub work: u64,
 }
 
+impl std::ops::AddAssign for Counters {
+    fn add_assign(&mut self, other: Counters) {
+        self.queries += other.queries;
+        self.cache_hits += other.cache_hits;
+        self.solver_calls += other.solver_calls;
+        self.sat += other.sat;
+        self.unsat += other.unsat;
+        self.unknown += other.unknown;
+        self.watchdog_kills += other.watchdog_kills;
+        self.time += other.time;
+        self.work += other.work;
+    }
+}
+
 /// The solver cannot be used at all. A failure on one query is an [`Answer::Unknown`] instead.
 #[derive(Debug, thiserror::Error)]
 pub enum SolverError {

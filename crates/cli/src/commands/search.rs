@@ -14,6 +14,7 @@ use pathcomb_solver::Solver;
 
 use crate::arguments::{PruningName, Search};
 use crate::config::{self, Config};
+use crate::crew::Crew;
 use crate::failure::{Failure, Status, note, show};
 use crate::files::{TestFolder, claim_folder, save_reproducers};
 use crate::focus::Focus;
@@ -113,7 +114,9 @@ pub fn search(
     let keeps_cases = task != Task::Diff && !arguments.no_store;
     let memory = keeps_cases.then(|| Memory::new(config.folder.clone(), arguments.runs.is_none()));
     let options = Options { rules, ..options(job, arguments, &config) };
-    let setting = Setting { focus: &focus, memory, options, tests };
+    // With a budget of runs, no clock may have a say in the result.
+    let crew = (jobs > 1 && arguments.runs.is_none()).then(Crew::default);
+    let setting = Setting { focus: &focus, crew, memory, options, tests };
     if !arguments.no_solver {
         arguments.solver.solver().version().map_err(|error| Failure::Setup(error.to_string()))?;
     }
@@ -133,6 +136,7 @@ pub fn search(
         deadline,
         || arguments.solver.solver(),
         |solver, index, deadline| explore_unit(&setting, solver, &units, index, &board, deadline),
+        setting.crew.as_ref().map(|crew| |solver: &mut Solver| crew.help(solver)),
     );
     drop(board);
     setting.memory.iter().for_each(Memory::conclude);
@@ -183,10 +187,10 @@ fn options(job: Job, arguments: &Search, config: &Config) -> Options {
     }
 }
 
-fn explore_unit(
-    setting: &Setting<'_>,
+fn explore_unit<'a>(
+    setting: &Setting<'a>,
     solver: &mut Solver,
-    units: &[Unit],
+    units: &'a [Unit],
     index: usize,
     board: &Board,
     deadline: Option<Instant>,

@@ -194,7 +194,8 @@ fn affected(untouched: Vec<Unit>, preparation: &Preparation<'_>) -> Vec<Unit> {
         // A file that does not load is reported when its turn comes.
         is_late || (untouched[index].load)(None).map_or(true, |pair| !pair.program().targets.is_empty())
     };
-    let verdicts = schedule::run(untouched.len(), preparation.jobs, None, || (), is_affected);
+    let verdicts =
+        schedule::run(untouched.len(), preparation.jobs, None, || (), is_affected, None::<fn(&mut ())>);
     untouched
         .into_iter()
         .zip(verdicts)

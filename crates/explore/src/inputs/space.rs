@@ -13,6 +13,7 @@ use crate::{Bounds, reach};
 /// The index of the choice that sets a declared shape aside, for a guess of our own.
 pub(crate) const LOOSE: u32 = u32::MAX;
 
+#[derive(Clone)]
 pub(crate) struct Space {
     pub program: Program,
     pub slots: Vec<Slot>,
@@ -72,6 +73,12 @@ impl Space {
         space.open_declared_slots();
         space.anything = space.new_unknown(0);
         space
+    }
+
+    /// Grows with all that a case can refer to.
+    pub fn extent(&self) -> usize {
+        let candidates: usize = self.slots.iter().map(|slot| 1 + slot.candidates.len()).sum();
+        candidates + self.program.shapes.len() + self.loosened.len()
     }
 
     /// A budget that is given in statements of Python, in the front end's own units.

@@ -32,9 +32,11 @@ impl Search<'_> {
         let uses_solver = self.options.uses_solver;
         match activity {
             _ if !target.has_started => activity == Activity::Scout,
+            Activity::Scout | Activity::Extend | Activity::Persist if self.is_helper() => false,
             Activity::Scout => !target.forks.is_empty() || self.wants_scouts(index),
             Activity::Solve => {
                 !target.seeds.is_empty()
+                    || !target.borrowed.is_empty()
                     || target.to_trace.best().is_some()
                     || target.symbolic.has_quick_work()
             }
@@ -86,7 +88,7 @@ impl Search<'_> {
         if self.options.runs.is_some_and(|most| self.targets[index].tally.runs >= most) {
             Ok(Novelty::None)
         } else if self.options.uses_solver {
-            self.trace(index, Attempt { case, edge: None }, promise)
+            self.trace(index, Attempt::of(case), promise)
         } else {
             self.try_all(index, vec![case])
         }
@@ -96,6 +98,14 @@ impl Search<'_> {
         let target = &mut self.targets[index];
         if let Some(seed) = target.seeds.pop() {
             return self.run_directed(index, seed, Novelty::None);
+        }
+        if let Some(attempt) = target.borrowed.pop() {
+            // Another worker has counted this run.
+            let counts = (target.tally.runs, target.tally.traced_runs);
+            let novelty = self.trace(index, attempt, Novelty::None)?;
+            let tally = &mut self.targets[index].tally;
+            (tally.runs, tally.traced_runs) = counts;
+            return Ok(novelty);
         }
         // A mutator that gains steadily must not keep the tree from being finished.
         let is_new = target.to_trace.best() == Some(Novelty::NewToFile);
@@ -126,7 +136,7 @@ impl Search<'_> {
     }
 
     /// Gives a target's symbolic search what it needs from around it.
-    pub(super) fn with_context<T>(
+    pub fn with_context<T>(
         &mut self,
         index: usize,
         work: impl FnOnce(&mut Symbolic, &mut Context<'_>, &mut dyn Executor) -> T,

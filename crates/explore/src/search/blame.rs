@@ -7,7 +7,7 @@ use crate::Error;
 
 impl Search<'_> {
     /// Rejects a run whose difference stays without the call that is blamed, and learns from that shorter case.
-    pub(super) fn check_blame(&mut self, case: &Case, trace: &mut Trace) -> Result<(), Error> {
+    pub fn check_blame(&mut self, case: &Case, trace: &mut Trace) -> Result<(), Error> {
         let Some(site) = difference(trace).filter(|_| case.calls.len() > 1) else { return Ok(()) };
         let program = &self.space.program;
         let is_blamed = |callee| {
@@ -35,7 +35,7 @@ impl Search<'_> {
         trace.outcome = Outcome::Rejected;
         trace.losses.push(Loss { site, operation: INHERITED.to_owned() });
         if let Some(owner) = shorter.calls.last().and_then(|call| self.space.target_of(call.callee)) {
-            self.observe(owner, shorter, &mut without);
+            self.observe(owner, shorter, &mut without, false);
         }
         Ok(())
     }

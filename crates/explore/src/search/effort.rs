@@ -46,6 +46,7 @@ pub(crate) struct Efforts {
     pub total: f64,
     /// Since the target last reached something new to the file.
     pub stalled: f64,
+    spent: [f64; Activity::ALL.len()],
     /// For each activity, the effort that its gains have not made up for.
     debts: [f64; Activity::ALL.len()],
     /// The same for the part that only pruning makes up for, so that steady gains in coverage starve no one.
@@ -78,14 +79,25 @@ impl Efforts {
         self.lasting[Activity::Solve as usize] *= kept;
     }
 
-    pub fn record(&mut self, activity: Activity, spent: f64, novelty: Novelty) {
+    pub fn spent(&self, activity: Activity) -> f64 {
+        self.spent[activity as usize]
+    }
+
+    pub fn charge(&mut self, activity: Activity, spent: f64) {
         self.total += spent;
-        self.stalled = if novelty == Novelty::NewToFile { 0.0 } else { self.stalled + spent };
+        self.stalled += spent;
+        self.spent[activity as usize] += spent;
         let lasting = if self.head_start > 0.0 { LASTING_SHARE * spent } else { 0.0 };
         self.lasting[activity as usize] += lasting;
-        let debt = &mut self.debts[activity as usize];
-        *debt += spent - lasting;
-        *debt *= match novelty {
+        self.debts[activity as usize] += spent - lasting;
+    }
+
+    pub fn record(&mut self, activity: Activity, spent: f64, novelty: Novelty) {
+        self.charge(activity, spent);
+        if novelty == Novelty::NewToFile {
+            self.stalled = 0.0;
+        }
+        self.debts[activity as usize] *= match novelty {
             Novelty::NewToFile => 0.5,
             Novelty::NewToTarget => 0.9,
             _ => 1.0,

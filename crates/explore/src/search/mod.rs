@@ -1,5 +1,6 @@
 //! The main loop: which target gets the next slice of effort, and what is done with it.
 
+mod account;
 mod activities;
 mod blame;
 mod effort;
@@ -16,7 +17,8 @@ use fastrand::Rng;
 use pathcomb_model::{Executor, Program};
 use pathcomb_solver::Solver;
 
-use self::effort::Activity;
+pub(crate) use self::account::Account;
+pub(crate) use self::effort::Activity;
 use self::milestones::Milestones;
 pub(crate) use self::observe::MAX_BUDGET;
 use self::progress::Chronicle;
@@ -24,6 +26,7 @@ use self::target::TargetSearch;
 use crate::fuzz::Literals;
 use crate::inputs::Space;
 use crate::ledger::Ledger;
+use crate::team::Seat;
 use crate::{Error, Options};
 
 /// Slices between two reassessments of the guesses that kept runs rest on.
@@ -42,6 +45,7 @@ pub(crate) struct Search<'a> {
     /// Whether a clock has had a say in the result.
     pub has_met_clock: bool,
     pub chronicle: Chronicle,
+    pub seat: Option<Seat<'a>>,
     milestones: Milestones,
     executor: &'a mut dyn Executor,
     solver: &'a mut Solver,
@@ -66,6 +70,7 @@ impl<'a> Search<'a> {
             deadline: None,
             has_met_clock: options.runs.is_none(),
             chronicle: Chronicle::new(),
+            seat: options.team.as_deref().map(Seat::lead),
             milestones: Milestones::default(),
             space,
             targets,
@@ -83,20 +88,34 @@ impl<'a> Search<'a> {
                 self.stop_all(stop, reason);
                 break;
             }
-            match self.next_activity(target) {
-                Some(activity) => self.spend(target, activity)?,
-                None => self.targets[target].is_idle = true,
-            }
+            self.advance(target)?;
             self.review(target);
+            self.confer()?;
             self.report_progress(false);
             slices += 1;
             if slices.is_multiple_of(REASSESSMENT_PERIOD) {
                 self.ledger.reassess(&self.space);
             }
         }
+        self.confer_now()?;
+        self.seat = None;
         self.ledger.reassess(&self.space);
         self.report_progress(true);
         Ok(())
+    }
+
+    /// Gives a target one slice of effort.
+    pub fn advance(&mut self, target: usize) -> Result<(), Error> {
+        match self.next_activity(target) {
+            Some(activity) => self.spend(target, activity)?,
+            None if self.is_helper() || self.targets[target].help.open > 0 => self.wait_for_team(target),
+            None => self.targets[target].is_idle = true,
+        }
+        Ok(())
+    }
+
+    fn is_helper(&self) -> bool {
+        self.seat.as_ref().is_some_and(Seat::is_helper)
     }
 
     /// Starts a stage that must end by the deadline.
@@ -116,7 +135,7 @@ impl<'a> Search<'a> {
     }
 
     /// The target with the least effort since its last gain, for what it has left to cover.
-    fn next_target(&mut self) -> Option<usize> {
+    pub fn next_target(&mut self) -> Option<usize> {
         for target in self.targets.iter_mut().filter(|target| target.stop.is_none()) {
             target.take_stock(&self.space.program, &self.ledger);
         }
@@ -124,7 +143,7 @@ impl<'a> Search<'a> {
         active.min_by(|a, b| a.1.load().total_cmp(&b.1.load())).map(|(index, _)| index)
     }
 
-    fn next_activity(&self, target: usize) -> Option<Activity> {
+    pub fn next_activity(&self, target: usize) -> Option<Activity> {
         let efforts = &self.targets[target].efforts;
         let possible = Activity::ALL.into_iter().filter(|&activity| self.can(target, activity));
         possible.min_by(|&a, &b| efforts.load(a).total_cmp(&efforts.load(b)))

@@ -19,7 +19,6 @@ use crate::{Error, Job};
 /// The most statements that any run may execute.
 pub(crate) const MAX_BUDGET: u64 = 2_000_000;
 const MIN_TRACED_BUDGET: u64 = 10_000;
-const MAX_LOSSES: usize = 200;
 const MAX_BLOCKED_EFFECTS: usize = 20;
 
 impl Search<'_> {
@@ -79,6 +78,8 @@ impl Search<'_> {
     /// Runs cases without terms, and queues those that are new for the solver.
     pub(super) fn try_all(&mut self, index: usize, cases: Vec<Case>) -> Result<Novelty, Error> {
         let mut best = Novelty::None;
+        // The edges along a find belong to no subtree, so one worker must open them all.
+        let traces_finds = self.options.uses_solver && !self.is_helper();
         for (mut case, mut trace) in self.execute_all(index, cases)? {
             if let Some(budget) = self.larger_budget(index, &trace, false) {
                 let retried = self.execute(index, &case, &self.space.watch(budget))?;
@@ -88,8 +89,8 @@ impl Search<'_> {
             }
             self.space.grow_streams(&mut case, &trace.extents);
             self.check_blame(&case, &mut trace)?;
-            let (run, novelty) = self.observe(index, case, &mut trace);
-            if novelty > Novelty::Repeated && self.options.uses_solver && run.quality() != Quality::Unusable {
+            let (run, novelty) = self.observe(index, case, &mut trace, false);
+            if novelty > Novelty::Repeated && traces_finds && run.quality() != Quality::Unusable {
                 self.targets[run.target].to_trace.push(novelty, &run);
             }
 
@@ -132,7 +133,7 @@ impl Search<'_> {
         let (run, novelty) = match trace.outcome {
             Outcome::Pruned => (None, self.complete(index, &attempt.case, &trace)?),
             _ => {
-                let (run, novelty) = self.observe(index, attempt.case.clone(), &mut trace);
+                let (run, novelty) = self.observe(index, attempt.case.clone(), &mut trace, true);
                 (Some(run), novelty)
             }
         };
@@ -145,11 +146,7 @@ impl Search<'_> {
         let target = &mut self.targets[index];
         target.tally.traced_runs += 1;
         target.tally.concretised += trace.losses.len() as u64;
-        for loss in &trace.losses {
-            if target.losses.len() < MAX_LOSSES && !target.losses.contains(loss) {
-                target.losses.push(loss.clone());
-            }
-        }
+        trace.losses.iter().for_each(|loss| target.note_loss(loss));
         if self.space.program.targets[index].has_oracle
             && let Some(run) = run.filter(|run| run.case.calls.len() == 1 && run.is_plain())
         {
@@ -184,7 +181,11 @@ impl Search<'_> {
         let watch = self.space.watch(self.targets[index].budget.max(self.space.paced(MIN_TRACED_BUDGET)));
         let (mut case, mut trace) = (case.clone(), self.execute(index, case, &watch)?);
         self.space.grow_streams(&mut case, &trace.extents);
-        Ok(if self.is_cut_short(&trace) { Novelty::None } else { self.observe(index, case, &mut trace).1 })
+        Ok(if self.is_cut_short(&trace) {
+            Novelty::None
+        } else {
+            self.observe(index, case, &mut trace, true).1
+        })
     }
 
     fn execute(&mut self, index: usize, case: &Case, watch: &Watch) -> Result<Trace, Error> {
@@ -234,7 +235,13 @@ impl Search<'_> {
         Some(self.space.paced(*budget))
     }
 
-    pub(super) fn observe(&mut self, index: usize, case: Case, trace: &mut Trace) -> (Rc<Run>, Novelty) {
+    pub fn observe(
+        &mut self,
+        index: usize,
+        case: Case,
+        trace: &mut Trace,
+        is_traced: bool,
+    ) -> (Rc<Run>, Novelty) {
         for (call, ty) in case.calls.iter().zip(&trace.results) {
             if let Some(ty) = ty {
                 self.space.learn_result(call.callee, *ty);
@@ -249,6 +256,7 @@ impl Search<'_> {
         if novelty == Novelty::None {
             return (run, novelty);
         }
+        self.seat.iter_mut().for_each(|seat| seat.share(&run, is_traced));
         target.has_guesses |=
             (run.guesses.is_any() || run.guesses.has_fixed_function) && !run.guesses.is_ill_typed;
         // Even known code, reached once more, may have been handed a value that no scout has stood in for.

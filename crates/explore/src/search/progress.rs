@@ -62,7 +62,7 @@ impl Search<'_> {
         Progress {
             lines: lines.len(),
             covered_lines: lines.values().filter(|&&is_covered| is_covered).count(),
-            runs: self.targets.iter().map(|target| target.tally.runs).sum(),
+            runs: self.targets.iter().map(|target| target.tally.runs + target.help.runs).sum(),
             suspects: self
                 .ledger
                 .suspects

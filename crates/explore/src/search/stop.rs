@@ -92,7 +92,7 @@ impl Search<'_> {
         let mut is_over = target.has_started && efforts.stalled >= patience;
         if can_prune && self.options.job == Job::Check && !has_run_out && efforts.stalled >= patience / 2.0 {
             // A tree that is shrinking is worth finishing.
-            let open = target.symbolic.open();
+            let open = target.symbolic.open() + target.help.open;
             if open < *target.open_before.get_or_insert(open) && is_over {
                 (target.efforts.stalled, target.open_before, is_over) = (0.0, None, false);
             }
@@ -120,7 +120,8 @@ impl Search<'_> {
         let target = &self.targets[index];
         let is_waiting =
             !target.seeds.is_empty() || !target.extensions.is_empty() || target.to_extend.best().is_some();
-        let has_queries = target.symbolic.has_quick_work() || target.symbolic.has_slow_work();
+        let is_shared = !target.borrowed.is_empty() || target.help.open > 0;
+        let has_queries = target.symbolic.has_quick_work() || target.symbolic.has_slow_work() || is_shared;
         self.options.uses_solver && target.tally.traced_runs > 0 && !is_waiting && !has_queries
     }
 

@@ -5,22 +5,23 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use pathcomb_model::{
-    CallableId, Case, Loss, PathLengths, Point, Program, RoutineId, SiteId, SiteKind, SolverStatistics,
-    Statistics, Stop, TargetResult,
+    CallableId, Case, Loss, Point, Program, RoutineId, SiteId, SiteKind, Stop, TargetResult,
 };
 
-use super::effort::Efforts;
+use super::account::Account;
+use super::effort::{Activity, Efforts};
 use super::paths::DistinctPaths;
 use crate::corpus::{Corpus, Novelty};
 use crate::inputs::Space;
 use crate::ledger::Ledger;
 use crate::run::Run;
-use crate::symbolic::Symbolic;
+use crate::symbolic::{Attempt, Symbolic};
 use crate::types::Forks;
 use crate::{Job, Options, Pruning, reach};
 
 /// Statements that a run may execute until one has shown that it needs more.
 const FIRST_BUDGET: u64 = 4_000;
+const MAX_LOSSES: usize = 200;
 const MAX_QUEUED: usize = 256;
 /// Covered code may yet break a rule, so a target that can break one gets this much more effort than others.
 const WATCHED_WEIGHT: f64 = 16.0;
@@ -40,6 +41,12 @@ pub(crate) struct TargetSearch {
     pub to_extend: Queue,
     /// The longer cases made from the last of those.
     pub extensions: Vec<(Case, Novelty)>,
+    /// Cases that other workers have run, to be traced here.
+    pub borrowed: Vec<Attempt>,
+    /// The count of traced runs at which it asks its team for another subtree.
+    pub next_loan: u64,
+    /// What its helpers have done.
+    pub help: Account,
     pub scouting: Scouting,
     pub budget: u64,
     /// How often a run that overran at each site was repeated with a larger budget.
@@ -146,6 +153,9 @@ impl TargetSearch {
             to_trace: Queue::default(),
             to_extend: Queue::default(),
             extensions: Vec::new(),
+            borrowed: Vec::new(),
+            next_loan: 0,
+            help: Account::default(),
             scouting: Scouting::default(),
             budget: space.paced(FIRST_BUDGET),
             retries: BTreeMap::new(),
@@ -195,31 +205,33 @@ impl TargetSearch {
         self.tally.run_work + self.symbolic.work()
     }
 
+    /// This worker's own.
+    pub fn account(&self) -> Account {
+        let Tally { runs, traced_runs, concretised, run_time, .. } = self.tally;
+        Account {
+            runs,
+            traced_runs,
+            concretised,
+            run_time,
+            solver: self.symbolic.counters(),
+            lengths: self.symbolic.lengths,
+            pruned: self.symbolic.pruned,
+            divergences: self.symbolic.divergences,
+            open: self.symbolic.open() + self.borrowed.len(),
+            efforts: [Activity::Solve, Activity::Mutate].map(|activity| self.efforts.spent(activity)),
+        }
+    }
+
+    pub fn note_loss(&mut self, loss: &Loss) {
+        if self.losses.len() < MAX_LOSSES && !self.losses.contains(loss) {
+            self.losses.push(loss.clone());
+        }
+    }
+
     pub fn result(&self, program: &Program, index: usize) -> TargetResult {
         let (stop, reasons) = self.stop.clone().unwrap_or_default();
-        let counters = self.symbolic.counters();
-        let lengths = || self.symbolic.path_lengths.iter().map(|&length| u64::from(length));
-        let paths = lengths().count() as u64;
-        let statistics = Statistics {
-            traced_runs: self.tally.traced_runs,
-            paths,
-            path_lengths: PathLengths {
-                min: lengths().min().unwrap_or(0),
-                mean: lengths().sum::<u64>() as f64 / paths.max(1) as f64,
-                max: lengths().max().unwrap_or(0),
-            },
-            concretised: self.tally.concretised,
-            solver: SolverStatistics {
-                queries: counters.queries,
-                cache_hits: counters.cache_hits,
-                solver_calls: counters.solver_calls,
-                sat: counters.sat,
-                unsat: counters.unsat,
-                unknown: counters.unknown,
-                solver_seconds: counters.time.as_secs_f64(),
-            },
-            run_seconds: self.tally.run_time.as_secs_f64(),
-        };
+        let mut account = self.account();
+        account += self.help;
         TargetResult {
             name: program.targets[index].name.clone(),
             file: program.file.clone(),
@@ -227,10 +239,10 @@ impl TargetSearch {
             stop,
             reasons,
             assumptions: program.traits.assumptions.clone(),
-            runs: self.tally.runs,
-            pruned: self.symbolic.pruned,
-            divergences: self.symbolic.divergences,
-            statistics,
+            runs: account.runs,
+            pruned: account.pruned,
+            divergences: account.divergences,
+            statistics: account.statistics(),
             oracle: None,
         }
     }

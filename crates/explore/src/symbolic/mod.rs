@@ -5,6 +5,8 @@ mod decisions;
 mod drawing;
 mod frontier;
 mod guide;
+mod lengths;
+mod loans;
 mod priority;
 mod tree;
 
@@ -20,6 +22,9 @@ use rustc_hash::FxHashSet;
 
 pub(crate) use self::frontier::Aim;
 use self::frontier::{Frontier, Opening};
+pub(crate) use self::lengths::Lengths;
+pub(crate) use self::loans::Claim;
+pub use self::loans::Loan;
 pub(crate) use self::tree::Gap;
 use self::tree::{Decision, EdgeId, End, State, Tree};
 use crate::corpus::Novelty;
@@ -49,7 +54,7 @@ pub(crate) struct Symbolic {
     /// The conditions that have held in some run, wherever in the tree.
     held: FxHashSet<Term>,
     paths: FxHashSet<u64>,
-    pub path_lengths: Vec<u32>,
+    pub lengths: Lengths,
     pub divergences: u64,
     /// How many of the distinct paths end where they were merged.
     pub pruned: u64,
@@ -66,6 +71,14 @@ struct Boundary {
 pub(crate) struct Attempt {
     pub case: Case,
     pub edge: Option<EdgeId>,
+    pub claim: Claim,
+}
+
+impl Attempt {
+    /// A case that the solver did not aim at an edge.
+    pub fn of(case: Case) -> Attempt {
+        Attempt { case, edge: None, claim: Claim::All }
+    }
 }
 
 /// What solving needs from the search around it.
@@ -95,7 +108,7 @@ impl Symbolic {
             compared: FxHashSet::default(),
             held: FxHashSet::default(),
             paths: FxHashSet::default(),
-            path_lengths: Vec::new(),
+            lengths: Lengths::default(),
             divergences: 0,
             pruned: 0,
             wants_boundaries,
@@ -113,6 +126,11 @@ impl Symbolic {
     /// Why the tree, once it has run out, falls short of every feasible path.
     pub fn gaps(&self) -> &BTreeSet<Gap> {
         self.tree.gaps()
+    }
+
+    /// Adds a gap that another worker has met.
+    pub fn note(&mut self, gap: Gap) {
+        self.tree.give_up(None, State::Incomplete(gap));
     }
 
     pub fn counters(&self) -> Counters {
@@ -168,8 +186,8 @@ impl Symbolic {
         let is_full = self.is_full();
         // A saved path is not worth more for what pruning itself has asked.
         let asked = self.counters().work - self.pruner.solver_work;
-        let per_path = RUN_WORK + asked / (1 + self.path_lengths.len() as u64);
-        let prunes = !is_full && self.pruner.is_affordable(work, per_path);
+        let per_path = RUN_WORK + asked / (1 + self.lengths.count);
+        let prunes = !is_full && attempt.claim == Claim::All && self.pruner.is_affordable(work, per_path);
         let first_cut = prunes.then(|| self.pruner.first_cut(attempt.edge.map(EdgeId::node)));
         let mut follower = Follower {
             pruner: &mut self.pruner,
@@ -214,9 +232,28 @@ impl Symbolic {
         }
         let (path, origins) = decisions::of_run(context.space, &attempt.case, &trace.steps, &mut self.arena)?;
         let witness = Rc::new(attempt.case);
+        let literals: Vec<Term> =
+            path.iter().map(|&(decision, taken)| self.arena.literal(decision.condition, taken)).collect();
+        if self.wants_boundaries {
+            self.queue_boundaries(&path, &literals, &witness);
+        }
+        let fork = match attempt.claim {
+            Claim::Nothing => return Ok(0.0),
+            Claim::All => None,
+            Claim::Fork(fork) if self.leads_to(&path, fork) => Some(fork),
+            Claim::Fork(_) => {
+                self.divergences += 1;
+                self.note(Gap::Divergence);
+                return Ok(0.0);
+            }
+        };
         let is_merged = sighting.merged.is_some() && state == State::Complete;
-        let end = End { state, is_merged, reopens: novelty > Novelty::None };
+        let borrows = fork.map(|fork| (fork.index, fork.side));
+        let end = End { state, is_merged, reopens: novelty > Novelty::None || fork.is_some(), borrows };
         let mut insertion = self.tree.insert(&path, &witness, end, attempt.edge);
+        if let Some(fork) = fork {
+            self.keep_fork(&mut insertion, &path, fork);
+        }
         if self.pruner.is_used() {
             insertion
                 .taken
@@ -236,8 +273,6 @@ impl Symbolic {
         let earned = self.pruner.reward(&sighting);
         self.frontier.reward_finishing(earned);
 
-        let literals: Vec<Term> =
-            path.iter().map(|&(decision, taken)| self.arena.literal(decision.condition, taken)).collect();
         self.held.extend(&literals);
         let mut openings = Vec::new();
         for edge in insertion.opened {
@@ -247,14 +282,12 @@ impl Symbolic {
             openings.extend(decision.aim(edge.side).map(|aim| Opening { edge, aim, depth, step, is_fresh }));
         }
         self.frontier.add(&openings, &trace, if has_diverged { Novelty::None } else { novelty });
-        if self.wants_boundaries {
-            self.queue_boundaries(&path, &literals, &witness);
-        }
 
-        if self.paths.insert(literals.iter().fold(0, |hash, &literal| mix(hash, self.arena.hash(literal)))) {
+        let hash = literals.iter().fold(0, |hash, &literal| mix(hash, self.arena.hash(literal)));
+        if fork.is_none() && self.paths.insert(hash) {
             self.pruned += u64::from(sighting.merged.is_some());
-            self.path_lengths
-                .push(path.iter().filter(|(decision, _)| decision.kind.is_some()).count() as u32);
+            let branches = path.iter().filter(|(decision, _)| decision.kind.is_some());
+            self.lengths += Lengths::of_one(branches.count() as u64);
         }
         Ok(earned)
     }
@@ -301,9 +334,7 @@ impl Symbolic {
             let Answer::Sat(changes) = self.solve(context, &path, goal, &witness, effort)? else {
                 return Ok(None);
             };
-            return Ok(
-                inputs::apply(context.space, &witness, &changes).map(|case| Attempt { case, edge: None })
-            );
+            return Ok(inputs::apply(context.space, &witness, &changes).map(Attempt::of));
         }
         let edge = match effort {
             Effort::Quick => self.frontier.next(&self.tree, context),
@@ -321,7 +352,7 @@ impl Symbolic {
         self.frontier.charge(self.memory.counters().work - work);
         let state = match answer {
             Answer::Sat(changes) => match inputs::apply(context.space, &witness, &changes) {
-                Some(case) => return Ok(Some(Attempt { case, edge: Some(edge) })),
+                Some(case) => return Ok(Some(Attempt { edge: Some(edge), ..Attempt::of(case) })),
                 None => State::Incomplete(Gap::InputSize),
             },
             Answer::Unsat(core) => {

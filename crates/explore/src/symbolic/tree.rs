@@ -75,6 +75,8 @@ pub(crate) enum Gap {
     PathLength,
     InputSize,
     TreeSize,
+    /// Another worker answers for it, so it is no gap of the target's.
+    Lent,
 }
 
 impl fmt::Display for Gap {
@@ -88,6 +90,7 @@ impl fmt::Display for Gap {
             Gap::PathLength => "a path was too long to record",
             Gap::InputSize => "a path needs too large an input",
             Gap::TreeSize => "the execution tree grew too large",
+            Gap::Lent => "another core explored it",
         })
     }
 }
@@ -126,6 +129,8 @@ pub(super) struct End {
     pub is_merged: bool,
     /// Whether it may add to a subtree that is finished.
     pub reopens: bool,
+    /// The index and side of an edge that is to be open afterwards, even if it has been lent before.
+    pub borrows: Option<(usize, bool)>,
 }
 
 pub(super) struct Tree {
@@ -222,8 +227,12 @@ impl Tree {
             Some(edge) if self.state(edge) == Some(State::InFlight) => {
                 self.finish(edge.node, edge.side, state)
             }
-            _ => self.gaps.extend(gap_of(state)),
+            _ => self.note(state),
         }
+    }
+
+    fn note(&mut self, state: State) {
+        self.gaps.extend(gap_of(state).filter(|&gap| gap != Gap::Lent));
     }
 
     /// Follows a run's path and adds what is missing.
@@ -235,12 +244,13 @@ impl Tree {
         aimed: Option<EdgeId>,
     ) -> Insertion {
         let mut insertion = Insertion { opened: Vec::new(), taken: Vec::new(), took_aimed_edge: false };
-        self.gaps.extend(gap_of(end.state));
+        self.note(end.state);
         let (mut node, mut side) = (ROOT, true);
         for (index, &(decision, taken)) in path.iter().enumerate() {
             let state = self.edge(node, side).state;
             if state.is_finished() {
-                if !end.reopens || self.finished.is_some() && state == State::Complete {
+                let is_final = self.finished.is_some() || end.borrows.is_some();
+                if !end.reopens || is_final && state == State::Complete {
                     return insertion;
                 }
                 self.reopen(node);
@@ -253,6 +263,14 @@ impl Tree {
                 added
             });
             side = taken;
+            if let Some((_, borrowed)) = end.borrows.filter(|&(at, _)| at == index)
+                && matches!(self.edge(node, borrowed).state, State::Incomplete(_))
+            {
+                self.reopen(node);
+                self.set(node, borrowed, State::Open);
+                self.open += 1;
+                insertion.opened.push(self.id(node, borrowed));
+            }
             if known.is_none() || matches!(self.edge(node, side).state, State::Open | State::InFlight) {
                 insertion.taken.push(NewEdge { node, side, is_new_node: known.is_none(), step: Some(index) });
             }
@@ -327,7 +345,7 @@ impl Tree {
 
     /// Finishes an edge, and each edge above that has nothing else unfinished below it.
     fn finish(&mut self, mut node: u32, mut side: bool, mut state: State) {
-        self.gaps.extend(gap_of(state));
+        self.note(state);
         let mut below = Below::End;
         loop {
             if let Some(finished) = self.finished.as_mut().filter(|_| state != State::Infeasible) {
@@ -416,7 +434,7 @@ mod tests {
     }
 
     fn end(reopens: bool) -> End {
-        End { state: State::Complete, is_merged: false, reopens }
+        End { state: State::Complete, is_merged: false, reopens, borrows: None }
     }
 
     #[test]

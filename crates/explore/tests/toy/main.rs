@@ -7,3 +7,4 @@ mod machine;
 mod paths;
 mod strings;
 mod suites;
+mod team;
