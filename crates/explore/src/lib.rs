@@ -20,7 +20,7 @@ mod types;
 
 pub use exploration::{Exploration, explore};
 pub use options::{Bounds, Job, Options, Pruning, Strategy};
-pub use symbolic::Loan;
+pub use symbolic::{Loan, Remainder};
 pub use team::Team;
 
 /// Why a search could not go on.

@@ -6,7 +6,7 @@ use std::time::Instant;
 use pathcomb_model::Progress;
 use pathcomb_rules::Rules;
 
-use crate::Team;
+use crate::{Loan, Team};
 
 #[derive(Clone)]
 pub struct Options {
@@ -38,6 +38,11 @@ pub struct Options {
     pub expected_exceptions: Vec<String>,
     /// Lets other cores join the search.
     pub team: Option<Arc<Team>>,
+    /// Search only these subtrees, each with the index of its target. They are from an earlier search of the same
+    /// program. `exhausted` then speaks of them alone, and the reasons for missed lines mean nothing.
+    pub subtrees: Option<Arc<[(usize, Loan)]>>,
+    /// How many subtrees each of [`Exploration::remainders`](crate::Exploration::remainders) may have.
+    pub remainder_size: usize,
 }
 
 /// The user's limits on arguments. No run goes past them.
@@ -86,6 +91,8 @@ impl Options {
             bounds: Bounds::default(),
             expected_exceptions: Vec::new(),
             team: None,
+            subtrees: None,
+            remainder_size: 0,
         }
     }
 }

@@ -14,7 +14,7 @@ use pathcomb_solver::Solver;
 
 use self::misses::Evidence;
 use crate::search::Search;
-use crate::{Error, Job, Options};
+use crate::{Error, Job, Options, Remainder};
 
 /// After Ctrl-C, what was found is shrunk for no longer than this.
 const HURRY: Duration = Duration::from_millis(400);
@@ -34,6 +34,8 @@ pub struct Exploration {
     /// Cases from which another search would get as far at once, as [`Target::seeds`](pathcomb_model::Target).
     /// Each has the index of its target. The suspects come first.
     pub kept: Vec<(usize, Case)>,
+    /// For each target, what [`Options::subtrees`] can go on with.
+    pub remainders: Vec<Remainder>,
     /// For each suspect, the way to it.
     routes: Vec<Vec<Waypoint>>,
     suspect_cases: Vec<SuiteCase>,
@@ -108,6 +110,7 @@ pub fn explore(
             .collect(),
         timeline: search.chronicle.timeline.clone(),
         kept,
+        remainders: targets.iter().map(|target| target.remainder.clone()).collect(),
         routes,
         is_reproducible: !search.has_met_clock,
         evidence: Evidence::gather(&search, &results),

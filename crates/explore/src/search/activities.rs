@@ -32,7 +32,8 @@ impl Search<'_> {
         let uses_solver = self.options.uses_solver;
         match activity {
             _ if !target.has_started => activity == Activity::Scout,
-            Activity::Scout | Activity::Extend | Activity::Persist if self.is_helper() => false,
+            Activity::Scout | Activity::Extend if self.is_confined() => false,
+            Activity::Persist if self.is_helper() => false,
             Activity::Scout => !target.forks.is_empty() || self.wants_scouts(index),
             Activity::Solve => {
                 !target.seeds.is_empty()

@@ -14,7 +14,7 @@ mod target;
 use std::time::Instant;
 
 use fastrand::Rng;
-use pathcomb_model::{Executor, Program};
+use pathcomb_model::{Executor, Program, Stop};
 use pathcomb_solver::Solver;
 
 pub(crate) use self::account::Account;
@@ -82,6 +82,7 @@ impl<'a> Search<'a> {
 
     /// Searches until every target has stopped, or the deadline.
     pub fn run(&mut self) -> Result<(), Error> {
+        self.take_subtrees();
         let mut slices = 0u64;
         while let Some(target) = self.next_target() {
             if let Some((stop, reason)) = self.reason_to_stop_all() {
@@ -112,6 +113,22 @@ impl<'a> Search<'a> {
             None => self.targets[target].is_idle = true,
         }
         Ok(())
+    }
+
+    fn take_subtrees(&mut self) {
+        let Some(subtrees) = &self.options.subtrees else { return };
+        for (index, target) in self.targets.iter_mut().enumerate() {
+            let own = subtrees.iter().rev().filter(|(owner, _)| *owner == index);
+            target.borrowed = own.map(|(_, loan)| loan.clone().into()).collect();
+            target.stop = target.borrowed.is_empty().then(|| (Stop::Exhausted, Vec::new()));
+            target.has_started = true;
+            target.seeds.clear();
+        }
+    }
+
+    /// Whether it has only a part of each tree, and must open no edge outside that.
+    fn is_confined(&self) -> bool {
+        self.is_helper() || self.options.subtrees.is_some()
     }
 
     fn is_helper(&self) -> bool {

@@ -79,7 +79,7 @@ impl Search<'_> {
     pub(super) fn try_all(&mut self, index: usize, cases: Vec<Case>) -> Result<Novelty, Error> {
         let mut best = Novelty::None;
         // The edges along a find belong to no subtree, so one worker must open them all.
-        let traces_finds = self.options.uses_solver && !self.is_helper();
+        let traces_finds = self.options.uses_solver && !self.is_confined();
         for (mut case, mut trace) in self.execute_all(index, cases)? {
             if let Some(budget) = self.larger_budget(index, &trace, false) {
                 let retried = self.execute(index, &case, &self.space.watch(budget))?;

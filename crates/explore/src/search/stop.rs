@@ -8,7 +8,7 @@ use super::Search;
 use super::target::TargetSearch;
 use crate::Job;
 use crate::ledger::Goal;
-use crate::symbolic::Gap;
+use crate::symbolic::{Attempt, Gap};
 
 /// How long a target may go without a gain, in seconds, by what it has left.
 mod patience {
@@ -122,7 +122,8 @@ impl Search<'_> {
             !target.seeds.is_empty() || !target.extensions.is_empty() || target.to_extend.best().is_some();
         let is_shared = !target.borrowed.is_empty() || target.help.open > 0;
         let has_queries = target.symbolic.has_quick_work() || target.symbolic.has_slow_work() || is_shared;
-        self.options.uses_solver && target.tally.traced_runs > 0 && !is_waiting && !has_queries
+        let has_begun = target.tally.traced_runs > 0 || self.options.subtrees.is_some();
+        self.options.uses_solver && has_begun && !is_waiting && !has_queries
     }
 
     fn stop(&mut self, index: usize, stop: Stop, reason: &str) {
@@ -142,6 +143,13 @@ impl Search<'_> {
         } else {
             (stop, (!reason.is_empty()).then(|| reason.to_owned()).into_iter().collect())
         });
+        // Guessed types are numbered by the search that guessed them, so their cases mean nothing to another.
+        if self.options.remainder_size > 0 && !target.has_guesses && !target.scouting.has_loosened {
+            target.remainder = target.symbolic.remainder(self.options.remainder_size);
+            target.remainder.loans.extend(target.borrowed.drain(..).filter_map(Attempt::into_loan));
+            let has_begun = target.tally.traced_runs > 0 || self.options.subtrees.is_some();
+            target.remainder.is_whole &= has_begun && !target.has_sequences && target.help.open == 0;
+        }
         target.symbolic.release(&self.space);
     }
 }

@@ -17,7 +17,7 @@ use crate::ledger::Ledger;
 use crate::run::Run;
 use crate::symbolic::{Attempt, Symbolic};
 use crate::types::Forks;
-use crate::{Job, Options, Pruning, reach};
+use crate::{Job, Options, Pruning, Remainder, reach};
 
 /// Statements that a run may execute until one has shown that it needs more.
 const FIRST_BUDGET: u64 = 4_000;
@@ -65,6 +65,7 @@ pub(crate) struct TargetSearch {
     /// Whether it has nothing left to try.
     pub is_idle: bool,
     pub stop: Option<(Stop, Vec<String>)>,
+    pub remainder: Remainder,
 
     pub tally: Tally,
     pub losses: Vec<Loss>,
@@ -168,6 +169,7 @@ impl TargetSearch {
             open_before: None,
             is_idle: false,
             stop: None,
+            remainder: Remainder::default(),
             tally: Tally::default(),
             losses: Vec::new(),
             blocked_effects: BTreeSet::new(),

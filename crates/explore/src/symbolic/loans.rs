@@ -19,6 +19,15 @@ pub struct Loan {
     fork: Fork,
 }
 
+/// What a target's search has left undone.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Remainder {
+    /// The largest first, as far as their depth tells.
+    pub loans: Vec<Loan>,
+    /// Whether the target is exhausted once each of them is.
+    pub is_whole: bool,
+}
+
 /// Where a subtree leaves its witness's path.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Fork {
@@ -43,6 +52,14 @@ impl From<Loan> for Attempt {
     }
 }
 
+impl Attempt {
+    /// The loan that it was made from, if any.
+    pub fn into_loan(self) -> Option<Loan> {
+        let Claim::Fork(fork) = self.claim else { return None };
+        Some(Loan { witness: self.case, fork })
+    }
+}
+
 impl Symbolic {
     /// Gives an open edge away, unless it is the last. Nothing above it can then get a merge condition, so a tree
     /// that pruning shortens much is kept whole.
@@ -60,18 +77,30 @@ impl Symbolic {
         self.next_deferred(context).map(|edge| self.give_away(edge, context))
     }
 
+    /// At most this many of the edges that wait to be tried. The tree is to be released afterwards.
+    pub fn remainder(&self, most: usize) -> Remainder {
+        let mut edges: Vec<EdgeId> = self.tree.unfinished_edges().collect();
+        edges.sort_by_key(|&edge| self.tree.decision(edge).1);
+        let is_whole = edges.len() <= most && self.gaps().is_empty();
+        Remainder { loans: edges.into_iter().take(most).map(|edge| self.loan(edge)).collect(), is_whole }
+    }
+
     fn high_edge(&self, rng: &mut Rng) -> Option<EdgeId> {
         let edges = (0..WALKS).filter_map(|_| self.tree.random_open_edge(rng));
         edges.min_by_key(|&edge| self.tree.decision(edge).1)
     }
 
     fn give_away(&mut self, edge: EdgeId, context: &Context<'_>) -> Loan {
-        let path = &self.tree.path(edge)[1..];
-        let fork = Fork { index: path.len() - 1, side: edge.side, hash: self.hash(path.iter().copied()) };
-        let witness = Case::clone(&self.tree.witness(edge));
+        let loan = self.loan(edge);
         self.tree.give_up(Some(edge), State::Incomplete(Gap::Lent));
         self.learn(None, context);
-        Loan { witness, fork }
+        loan
+    }
+
+    fn loan(&self, edge: EdgeId) -> Loan {
+        let path = &self.tree.path(edge)[1..];
+        let fork = Fork { index: path.len() - 1, side: edge.side, hash: self.hash(path.iter().copied()) };
+        Loan { witness: Case::clone(&self.tree.witness(edge)), fork }
     }
 
     fn hash(&self, path: impl Iterator<Item = (Term, bool)>) -> u64 {

@@ -24,7 +24,7 @@ pub(crate) use self::frontier::Aim;
 use self::frontier::{Frontier, Opening};
 pub(crate) use self::lengths::Lengths;
 pub(crate) use self::loans::Claim;
-pub use self::loans::Loan;
+pub use self::loans::{Loan, Remainder};
 pub(crate) use self::tree::Gap;
 use self::tree::{Decision, EdgeId, End, State, Tree};
 use crate::corpus::Novelty;

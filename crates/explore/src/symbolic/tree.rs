@@ -203,6 +203,14 @@ impl Tree {
         path
     }
 
+    /// Those that are open or in flight.
+    pub fn unfinished_edges(&self) -> impl Iterator<Item = EdgeId> {
+        let edges = (0..self.nodes.len() as u32).flat_map(|node| [(node, false), (node, true)]);
+        let waiting = edges
+            .filter(|&(node, side)| matches!(self.edge(node, side).state, State::Open | State::InFlight));
+        waiting.map(|(node, side)| self.id(node, side))
+    }
+
     /// Walks down from the root by fair coins, so that shallow edges are likelier than their number suggests.
     pub fn random_open_edge(&self, rng: &mut Rng) -> Option<EdgeId> {
         let (mut node, mut side) = (ROOT, true);

@@ -206,7 +206,11 @@ impl Search<'_> {
                     0.0,
                     novelty,
                 );
-                if is_helper || !self.options.uses_solver || run.quality() == Quality::Unusable {
+                if is_helper
+                    || self.options.subtrees.is_some()
+                    || !self.options.uses_solver
+                    || run.quality() == Quality::Unusable
+                {
                     continue;
                 } else if !find.is_traced && novelty > Novelty::Repeated {
                     target.to_trace.push(novelty, &run);

@@ -27,7 +27,8 @@ pub struct Team {
 impl Team {
     /// Both are the lead's. What a team finds depends on the clock, so it is not for a budget of runs.
     pub fn new(program: &Program, options: &Options) -> Arc<Team> {
-        let options = Options { team: None, on_progress: None, draws_trees: false, ..options.clone() };
+        let options =
+            Options { team: None, subtrees: None, on_progress: None, draws_trees: false, ..options.clone() };
         let board = Mutex::new(Board::new(program.targets.len()));
         Arc::new(Team { program: program.clone(), options, board })
     }

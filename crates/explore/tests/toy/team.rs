@@ -9,7 +9,7 @@ use pathcomb_model::{Case, Executor, FindingKind, FrontEndError, Observer, Stop,
 use pathcomb_solver::{Program, Solver};
 use pathcomb_term::Op;
 
-use crate::front_end::{INT, Toy};
+use crate::front_end::{INT, Toy, symbolic};
 use crate::machine::{Datum, Ends, Machine};
 
 /// Has 256 paths. On one of them the first argument can cause a division by zero, and the last line is out of reach.
@@ -102,4 +102,22 @@ fn a_subtree_that_was_lost_with_its_helper_rules_out_exhausted() {
         (Stop::Bounded, &["a run hit a limit or died".to_owned()][..])
     );
     assert!(target.statistics.paths < 257);
+}
+
+#[test]
+fn other_searches_finish_what_one_has_left() {
+    let mut first = toy().explore(&Options { runs: Some(20), remainder_size: 100, ..symbolic(Job::Check) });
+    let remainder = first.remainders.remove(0);
+    assert!(remainder.is_whole && first.suspects.is_empty());
+    let (mut paths, mut suspects) = (first.targets[0].statistics.paths, 0);
+    for share in remainder.loans.chunks(7) {
+        let subtrees = Some(share.iter().map(|loan| (0, loan.clone())).collect());
+        let found = toy().explore(&Options { subtrees, ..symbolic(Job::Check) });
+        assert_eq!(found.targets[0].stop, Stop::Exhausted);
+        paths += found.targets[0].statistics.paths;
+        suspects += found.suspects.len();
+    }
+    assert_eq!((paths, suspects), (257, 1));
+    let cut = toy().explore(&Options { runs: Some(20), remainder_size: 2, ..symbolic(Job::Check) });
+    assert!(!cut.remainders[0].is_whole);
 }
