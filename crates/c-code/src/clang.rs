@@ -19,7 +19,7 @@ pub const KLEE_HEADER: &str = include_str!("klee.h");
 
 const OLDEST_VERSION: u32 = 14;
 const TIME_LIMIT: Duration = Duration::from_secs(300);
-const OUTPUT_LIMIT: usize = 1 << 30;
+const OUTPUT_LIMIT: usize = 128 << 20;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Clang {
@@ -76,15 +76,21 @@ impl Clang {
         link(&[&self.compile(&unit, checks)?])
     }
 
+    /// Compiles and links a text that follows a unit's source.
+    pub fn compile_after(&self, unit: &Unit, text: &str) -> Result<Code, Error> {
+        let scratch = Scratch::new().map_err(|error| failure(&unit.source, error))?;
+        let source = scratch.path().join("sequel.c");
+        fs::write(&source, text).map_err(|error| failure(&unit.source, error))?;
+        let first = ["-include".into(), absolute(&unit.directory, &unit.source).into()];
+        let unit =
+            Unit { source, directory: unit.directory.clone(), flags: [&unit.flags[..], &first].concat() };
+        link(&[&self.compile(&unit, Checks::default())?])
+    }
+
     /// The unit's IR, and the files that it reads apart from the system's.
     pub fn translate(&self, unit: &Unit, checks: Checks) -> Result<(String, Vec<PathBuf>), Error> {
         let source = &unit.source;
-        let scratch = Scratch::new().map_err(|error| failure(source, error))?;
-        let klee = scratch.path().join("klee");
-        fs::create_dir(&klee)
-            .and_then(|()| fs::write(klee.join("klee.h"), KLEE_HEADER))
-            .map_err(|error| failure(source, error))?;
-
+        let scratch = scratch_with_headers(source)?;
         let mut flags = unit.meaningful_flags();
         let mut has_builtins = false;
         loop {
@@ -107,6 +113,13 @@ impl Clang {
         }
     }
 
+    /// The unit with its headers in place and its macros expanded, and with their `#define` lines.
+    pub fn preprocess(&self, unit: &Unit) -> Result<String, Error> {
+        let scratch = scratch_with_headers(&unit.source)?;
+        let flags = [unit.meaningful_flags(), ["-E", "-P", "-dD"].map(OsString::from).to_vec()].concat();
+        Ok(self.run(unit, &flags, Checks::default(), scratch.path())?.stdout.text().into_owned())
+    }
+
     fn run(&self, unit: &Unit, flags: &[OsString], checks: Checks, scratch: &Path) -> Result<Output, Error> {
         let mut command = Command::new(&self.path);
         if !unit.directory.as_os_str().is_empty() {
@@ -126,10 +139,12 @@ impl Clang {
         };
         let output = run_supervised(command, TIME_LIMIT, OUTPUT_LIMIT)
             .map_err(|error| failure(&unit.source, error))?;
-        if output.timed_out || output.stdout.truncated {
-            return Err(failure(&unit.source, "it takes too long, or writes too much"));
-        }
-        Ok(output)
+        let reason = match (output.stdout.truncated, output.timed_out) {
+            (true, _) => format!("its IR has more than {} MiB", OUTPUT_LIMIT >> 20),
+            (_, true) => format!("clang takes more than {} s for it", TIME_LIMIT.as_secs()),
+            _ => return Ok(output),
+        };
+        Err(Error::Refused { file: unit.source.clone(), reason })
     }
 }
 
@@ -141,6 +156,13 @@ pub fn from_source(text: &str) -> Result<Code, Error> {
         None => Clang::find(None).map(|clang| FOUND.get_or_init(|| clang))?,
     };
     clang.compile_text(text, Checks::default())
+}
+
+fn scratch_with_headers(source: &Path) -> Result<Scratch, Error> {
+    let scratch = Scratch::new().map_err(|error| failure(source, error))?;
+    let klee = scratch.path().join("klee");
+    let written = fs::create_dir(&klee).and_then(|()| fs::write(klee.join("klee.h"), KLEE_HEADER));
+    written.map(|()| scratch).map_err(|error| failure(source, error))
 }
 
 fn failure(file: &Path, reason: impl ToString) -> Error {

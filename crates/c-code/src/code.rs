@@ -24,6 +24,8 @@ pub struct Code {
     pub files: Vec<PathBuf>,
     pub types: Vec<CType>,
     pub texts: Vec<String>,
+    /// The members of all enumerations that the code uses.
+    pub enumerators: Vec<(String, i128)>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -65,6 +67,14 @@ impl Code {
         named.min_by_key(|(function, _)| function.is_static).map(|(_, index)| FunctionId(index))
     }
 
+    /// The function that a call names, unless it goes through a pointer.
+    pub fn callee(&self, call: &Call) -> Option<FunctionId> {
+        match self.constants.get(call.callee.index()).filter(|_| call.callee.is_constant())? {
+            Constant::Bits(bits) => self.function_at(Address(*bits as u64)),
+            _ => None,
+        }
+    }
+
     pub fn global_object(&self, index: usize) -> ObjectId {
         ObjectId((1 + self.functions.len() + index) as u32)
     }
@@ -73,6 +83,8 @@ impl Code {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Function {
     pub name: String,
+    /// What the linker calls it, such as `fopen64` for `fopen`.
+    pub symbol: String,
     pub is_static: bool,
     /// Which translation unit defines it.
     pub unit: usize,
@@ -148,6 +160,9 @@ pub struct Global {
     /// Its first bytes, with addresses in place. The rest are zero. None if no unit defines it, as for `stdin`.
     pub bytes: Option<Vec<u8>>,
     pub is_constant: bool,
+    pub is_static: bool,
+    /// Which translation unit defines it.
+    pub unit: usize,
     pub ty: Option<CTypeId>,
     /// Where it is declared.
     pub site: Option<SiteId>,

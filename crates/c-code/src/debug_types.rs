@@ -47,6 +47,22 @@ impl<'a> DebugTypes<'a> {
         self.types
     }
 
+    pub fn enumerators(&self) -> Vec<(String, i128)> {
+        let nodes = self.units.iter().flat_map(|linked| linked.module.ir.metadata.records());
+        nodes.filter(|node| node.field("tag") == Some("DW_TAG_enumeration_type")).flat_map(members).collect()
+    }
+
+    /// Adds the user's types that only bodies mention, as rules and type hints may name them.
+    pub fn read_named(&mut self) {
+        for (unit, linked) in self.units.iter().enumerate() {
+            for node in linked.module.ir.metadata.records().chain(linked.module.ir.metadata.typedefs()) {
+                if self.file(unit, node).is_some() && !node.name().is_empty() {
+                    self.read(unit, Some(node));
+                }
+            }
+        }
+    }
+
     pub fn of_global(&mut self, unit: usize, symbol: &Symbol) -> Option<CTypeId> {
         let variable = self.units[unit].module.ir.metadata.node(symbol.debug?)?.child("var")?;
         Some(self.read(unit, variable.child("type")))
@@ -104,9 +120,7 @@ impl<'a> DebugTypes<'a> {
                 });
             }
             (_, "DW_TAG_enumeration_type") => {
-                let member = |member: Node| Some((member.name(), member.field("value")?.parse().ok()?));
-                let members: Vec<(String, i128)> =
-                    node.list("elements").into_iter().flatten().filter_map(member).collect();
+                let members = members(node);
                 let sign = match self.bare(base) {
                     CType::Integer { sign, .. } => *sign,
                     _ if members.iter().any(|(_, value)| *value < 0) => Sign::Signed,
@@ -162,6 +176,11 @@ impl<'a> DebugTypes<'a> {
         let linked = &self.units[unit];
         Some(linked.files[(*linked.module.file_indices.get(&node.child("file")?.id)?)? as usize])
     }
+}
+
+fn members(enumeration: Node) -> Vec<(String, i128)> {
+    let member = |member: Node| Some((member.name(), member.field("value")?.parse().ok()?));
+    enumeration.list("elements").into_iter().flatten().filter_map(member).collect()
 }
 
 /// None if it is neither a struct nor a union.

@@ -16,6 +16,8 @@ pub enum Error {
     Run { file: PathBuf, reason: String },
     #[error("cannot read what clang made of {}: {reason}", .file.display())]
     Unreadable { file: PathBuf, reason: String },
+    #[error("{} cannot be explored: {reason}", .file.display())]
+    Refused { file: PathBuf, reason: String },
     #[error("`{name}` is defined in both {} and {}", .first.display(), .second.display())]
     Duplicate { name: String, first: PathBuf, second: PathBuf },
 }

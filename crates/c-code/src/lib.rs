@@ -7,6 +7,7 @@ mod code;
 mod constant;
 mod debug_types;
 mod dependence;
+mod digest;
 mod error;
 mod flags;
 mod flow;
@@ -31,6 +32,7 @@ pub use flags::{Checks, LENIENT_FLAGS, Unit};
 pub use instruction::{
     Argument, Call, FloatKind, FloatOp, Instruction, Number, Operand, Orders, Overflow, Register, Switch,
 };
+pub use ir::source_lines;
 pub use link::link;
 pub use module::Module;
 pub use types::{CType, CTypeId, Field, IntegerKind};

@@ -64,6 +64,8 @@ pub fn link(modules: &[&Module]) -> Result<Code, Error> {
             size: linked.module.ir.types.size(*ty),
             bytes: value.as_ref().and_then(|value| linked.initial_bytes(*ty, value, &mut budget)),
             is_constant: *is_constant,
+            is_static: symbol.linkage >= Linkage::Static,
+            unit,
             ty: types.of_global(unit, symbol),
             site: symbol.place.map(|place| program.site(SiteKind::Operation, linked, place, None)),
         };
@@ -78,6 +80,7 @@ pub fn link(modules: &[&Module]) -> Result<Code, Error> {
         let named = linked.objects_in(operands.map(|operand| &operand.value));
         let function = Function {
             name: if has_body { &symbol.name } else { plain_name(&symbol.name) }.to_owned(),
+            symbol: symbol.name.clone(),
             is_static: symbol.linkage >= Linkage::Static,
             unit,
             place: symbol
@@ -97,6 +100,9 @@ pub fn link(modules: &[&Module]) -> Result<Code, Error> {
     }
 
     let mut code = program.code;
+    code.enumerators = types.enumerators();
+    types.read_named();
+    types.intern(Code::byte(), 0);
     code.types = types.finish();
     code.constructors = listed_functions(&code, &units, "llvm.global_ctors");
     code.destructors = listed_functions(&code, &units, "llvm.global_dtors");

@@ -23,8 +23,10 @@ impl Module {
     /// Reads textual IR. The headers are the user's, as absolute paths.
     pub fn read(text: &str, unit: &Unit, headers: &[PathBuf]) -> Result<Module, Error> {
         let mut places = Places::new(absolute(&unit.directory, &unit.source), &unit.directory, headers);
-        let ir = ir::parse(text, &mut places)
-            .map_err(|reason| Error::Unreadable { file: unit.source.clone(), reason })?;
+        let ir = ir::parse(text, &mut places).map_err(|failure| match failure {
+            ir::Failure::Refused(reason) => Error::Refused { file: unit.source.clone(), reason },
+            ir::Failure::Unreadable(reason) => Error::Unreadable { file: unit.source.clone(), reason },
+        })?;
         let (mut defined, mut needed) = (Vec::new(), Vec::new());
         for symbol in ir.symbols.iter().filter(|symbol| !is_compilers(&symbol.name)) {
             match symbol.linkage {
@@ -46,6 +48,12 @@ impl Module {
     /// The functions and globals that it offers to other units.
     pub fn defined(&self) -> &[String] {
         &self.defined
+    }
+
+    /// The functions that it defines or calls, static ones too.
+    pub fn functions(&self) -> impl Iterator<Item = &str> {
+        let functions = self.ir.symbols.iter().filter(|symbol| matches!(symbol.item, ir::Item::Function(_)));
+        functions.filter(|symbol| !is_compilers(&symbol.name)).map(|symbol| plain_name(&symbol.name))
     }
 
     /// The functions and globals that it uses and does not define.

@@ -80,6 +80,16 @@ pub struct Field {
 }
 
 impl Code {
+    /// Every program has it among its types.
+    pub fn byte() -> CType {
+        CType::Integer {
+            name: "unsigned char".to_owned(),
+            width: 8,
+            sign: Sign::Unsigned,
+            kind: IntegerKind::Number,
+        }
+    }
+
     pub fn ty(&self, id: CTypeId) -> &CType {
         &self.types[id.0 as usize]
     }

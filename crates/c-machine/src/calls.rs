@@ -1,7 +1,7 @@
 //! Frames, and the way into and out of them.
 
 use pathcomb_c_code::{Address, Body, Call, FloatKind, FunctionId, ObjectId, Operand};
-use pathcomb_model::{Case, FindingKind, NoObserver, Observer, SiteId};
+use pathcomb_model::{Caller, Case, FindingKind, NoObserver, Observer, SiteId};
 use pathcomb_term::mix;
 use pathcomb_theory::word::Relation;
 use smallvec::SmallVec;
@@ -112,7 +112,10 @@ impl Machine {
 
     /// Calls the function that a pointer is to. Each argument is one register, and is cut to its parameter's width.
     pub fn call(&mut self, function: Val, arguments: &[Val]) -> Flow<Results> {
-        self.call_observed(function, arguments, &mut NoObserver)
+        // Exit handlers run when the last frame is gone, and are the program's own calls.
+        let is_generated = self.frames.is_empty() && !(self.is_program && self.is_under_test);
+        let caller = if is_generated { Caller::Generated } else { Caller::User };
+        self.call_observed(function, arguments, caller, &mut NoObserver)
     }
 
     /// The last call of a case. Allocations may fail in it, it may be pruned, and what it loses is a leak.
@@ -138,7 +141,7 @@ impl Machine {
         self.recorder.begin(self.steps.len());
         let results = match case.is_some_and(|case| self.resume(case)) {
             true => self.interpret(observer)?,
-            false => self.call_observed(function, arguments, observer)?,
+            false => self.call_observed(function, arguments, Caller::Generated, observer)?,
         };
         self.recorder.end_merges();
         self.snapshots.reset();
@@ -154,8 +157,12 @@ impl Machine {
         &mut self,
         function: Val,
         arguments: &[Val],
+        caller: Caller,
         observer: &mut dyn Observer,
     ) -> Flow<Results> {
+        if caller == Caller::Generated {
+            self.watcher.begin_generated_call(self.memory.ledger.blocks);
+        }
         if let Some(result) = self.call_stub(function)? {
             return Ok(SmallVec::from_elem(result, 1));
         }
@@ -181,11 +188,13 @@ impl Machine {
             }
         };
         let arguments: SmallVec<[Passed; 6]> = arguments.iter().enumerate().map(passed).collect();
+        let earlier =
+            self.is_watched(callee).then(|| self.before_watched(callee, &arguments, caller)).transpose()?;
         if let Some(model) = self.models[callee.index()] {
             let name = &code.function(callee).name;
             let call =
                 Invocation { name, arguments: &arguments, result: Some((64, None)), is_result_used: true };
-            return Ok(SmallVec::from_elem(model(self, &call)?, 1));
+            return Ok(SmallVec::from_elem(self.invoke(model, &call, earlier)?, 1));
         }
         if self.frames.iter().rev().take(4 * MAX_NESTING).filter(|frame| frame.is_entry).count() > MAX_NESTING
         {
@@ -238,13 +247,33 @@ impl Machine {
             return Ok(false);
         }
         let callee = self.callee(pointer)?;
+        let earlier = self
+            .is_watched(callee)
+            .then(|| self.before_watched(callee, &arguments, Caller::User))
+            .transpose()?;
         let Some(model) = self.models[callee.index()] else {
             return self.push_frame(callee, &arguments, false).map(|()| true);
         };
-        self.run_model(model, &code.function(callee).name, call, &arguments).map(|()| false)
+        self.run_model(model, &code.function(callee).name, call, &arguments, earlier).map(|()| false)
     }
 
-    fn run_model(&mut self, model: Model, name: &str, call: &Call, arguments: &[Passed]) -> Flow<()> {
+    /// If rules watch the call, `earlier` is the number of watched calls that were under way before it.
+    fn invoke(&mut self, model: Model, call: &Invocation<'_>, earlier: Option<usize>) -> Flow<Val> {
+        let Some(earlier) = earlier else { return model(self, call) };
+        let is_result_used = call.is_result_used || self.is_result_watched(earlier);
+        let result = model(self, &Invocation { is_result_used, ..*call });
+        self.after_watched_model(earlier, result.as_ref().ok().copied())?;
+        result
+    }
+
+    fn run_model(
+        &mut self,
+        model: Model,
+        name: &str,
+        call: &Call,
+        arguments: &[Passed],
+        earlier: Option<usize>,
+    ) -> Flow<()> {
         let code = self.code.clone();
         let Some(&Frame { function, base, .. }) = self.frames.last() else { return Ok(()) };
         let width =
@@ -252,8 +281,8 @@ impl Machine {
         let result = width.filter(|_| call.result_count > 0).map(|&width| (width, call.result_float));
         let is_counted = self.is_under_test;
         self.transcribe(|transcript| transcript.note_call(name, is_counted));
-        let value =
-            model(self, &Invocation { name, arguments, result, is_result_used: call.is_result_used })?;
+        let invocation = Invocation { name, arguments, result, is_result_used: call.is_result_used };
+        let value = self.invoke(model, &invocation, earlier)?;
         self.transcribe(|transcript| transcript.note_return(name));
         self.charge(10);
         // A model returns two registers, as for `div_t`, as one value of twice the width.
@@ -425,6 +454,9 @@ impl Machine {
     pub(crate) fn pop_frame(&mut self, body: &Body) -> Option<Frame> {
         self.release_stack(0);
         let frame = self.frames.pop()?;
+        if self.watcher.is_within_call() {
+            self.watcher.unwind(self.frames.len());
+        }
         let slots = (0..body.slots.len() as u32).map(|index| ObjectId(frame.first_slot.0 + index));
         if slots.clone().any(|id| self.memory.get(id).has_escaped) {
             self.memory.count_use(frame_name(frame.function, self.frames.len() as u64));

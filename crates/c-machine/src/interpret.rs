@@ -68,12 +68,16 @@ impl Machine {
         let (mut pc, is_recorded) = (pc as usize, self.recorder.is_on());
         let is_followed = is_followed && is_recorded;
         let is_careful = is_followed || self.watch.sabotage.is_some();
+        let is_watched = self.watcher.is_within_call();
         loop {
             let (instruction, site) = (&body.instructions[pc], body.sites[pc]);
             self.cost += 1;
             let target = match *instruction {
                 Instruction::Cover => {
                     self.coverage.hit(site, true);
+                    if is_watched {
+                        self.watcher.note_statement(self.frames.len(), site);
+                    }
                     pc += 1;
                     continue;
                 }
@@ -120,7 +124,7 @@ impl Machine {
                 }
                 Instruction::Return { first, count } => {
                     self.set_pc(pc);
-                    return Ok(self.leave(code, body, first, count, is_followed));
+                    return self.leave(code, body, first, count, is_followed);
                 }
                 _ => {
                     if is_careful || !self.step_plainly(instruction, site, base, first_slot, is_recorded) {
@@ -441,7 +445,14 @@ impl Machine {
         Ok(switch.default)
     }
 
-    fn leave(&mut self, code: &Code, body: &Body, first: Operand, count: u32, is_followed: bool) -> Leave {
+    fn leave(
+        &mut self,
+        code: &Code,
+        body: &Body,
+        first: Operand,
+        count: u32,
+        is_followed: bool,
+    ) -> Flow<Leave> {
         let base = self.frames.last().map_or(0, |frame| frame.base);
         let mut results: SmallVec<[(Val, u8, Shadow); 2]> = SmallVec::new();
         for index in 0..count {
@@ -451,6 +462,9 @@ impl Machine {
             results.push((self.operand(base, operand), width, shadow));
             self.let_escape(self.operand(base, operand).bits);
         }
+        if self.watcher.is_within_call() {
+            self.leave_watched(body, &results)?;
+        }
         let is_entry = self.pop_frame(body).is_none_or(|frame| frame.is_entry);
         let Some(caller) = self.frames.last_mut().filter(|_| !is_entry) else {
             // What the call under test returns matters only where it keeps a block from being lost.
@@ -459,7 +473,7 @@ impl Machine {
                 .iter()
                 .filter(|_| matters)
                 .for_each(|&(value, width, shadow)| self.pin(value, width, shadow));
-            return Leave::Return(results.iter().map(|&(value, ..)| value).collect());
+            return Ok(Leave::Return(results.iter().map(|&(value, ..)| value).collect()));
         };
         let (base, pc) = (caller.base, caller.pc as usize);
         caller.pc += 1;
@@ -479,6 +493,6 @@ impl Machine {
                 self.assign((base + call.result + index) as usize, value, shadow);
             }
         }
-        Leave::Switch
+        Ok(Leave::Switch)
     }
 }

@@ -1,5 +1,6 @@
 //! The machine, and a run from start to end.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -18,9 +19,10 @@ use crate::hang::Vigil;
 use crate::libc::{self, Model};
 use crate::memory::Memory;
 use crate::record::Recorder;
+use crate::rules::Watcher;
 use crate::snapshot::Snapshots;
 use crate::value::{Blame, Extra, Extras, Val};
-use crate::{Fault, Foreign, Surroundings, Transcript};
+use crate::{Fault, Foreign, Surroundings, Transcript, Units, Watchlist};
 
 /// The run is over, or is unwinding. The machine knows why.
 #[derive(Debug)]
@@ -41,7 +43,23 @@ pub struct Settings {
     pub input_functions: Vec<String>,
     /// Whether a run that would change a real file ends as blocked. If not, [`Transcript::effect`] says that it would.
     pub blocks_effects: bool,
+    /// Whether a block that is lost is no finding.
+    pub ignores_leaks: bool,
     pub foreign: Option<Box<dyn Foreign>>,
+    pub watchlist: Option<Arc<Watchlist>>,
+    /// The functions that rules watch and that nothing defines.
+    pub stand_ins: Vec<(String, StandIn)>,
+}
+
+/// What a function does that is only declared.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StandIn {
+    /// It returns an input, if anything.
+    Input,
+    /// It returns a new number each time.
+    Descriptor,
+    /// It returns a pointer to new zeros.
+    Object,
 }
 
 /// What one run is to do.
@@ -92,6 +110,10 @@ pub struct Machine {
     pub(crate) losses: Vec<Loss>,
     pub(crate) recorder: Recorder,
     pub(crate) snapshots: Snapshots,
+    pub(crate) watcher: Watcher,
+    /// For an ending: what has gone to the standard output, and from 1 on to each stream that is an argument.
+    pub(crate) printed: BTreeMap<u64, Vec<Units>>,
+    pub(crate) exit_status: Option<Val>,
 
     pub(crate) watch: Watch,
     pub(crate) deadline: Option<Instant>,
@@ -143,6 +165,9 @@ impl Machine {
             losses: Vec::new(),
             recorder: Recorder::default(),
             snapshots: Snapshots::default(),
+            watcher: Watcher::default(),
+            printed: BTreeMap::new(),
+            exit_status: None,
             watch: Watch::default(),
             deadline: None,
             is_program: false,
@@ -188,6 +213,7 @@ impl Machine {
             steps: std::mem::take(&mut self.steps),
             truncated: watch.terms && !self.is_symbolic,
             losses: std::mem::take(&mut self.losses),
+            monitoring: self.watcher.monitoring(),
             ..Trace::default()
         }
     }
@@ -210,7 +236,9 @@ impl Machine {
         self.facts.clear();
         self.guesses.clear();
         self.snapshots.reset();
-        self.recorder.reset(first_cut.filter(|_| self.watch.terms));
+        (self.watcher, self.printed, self.exit_status) = Default::default();
+        // No merge condition speaks of what a run leaves behind.
+        self.recorder.reset(first_cut.filter(|_| self.watch.terms && !self.watch.ending));
     }
 
     fn run_constructors(&mut self) -> Flow<()> {
@@ -266,6 +294,7 @@ impl Machine {
     /// Ends it as `_exit` does, which looks for no leaks.
     pub(crate) fn exit_at_once(&mut self, status: Val) -> Halt {
         self.transcribe(|transcript| transcript.exit_status = Some(status.bits as u8));
+        self.exit_status = Some(status);
         let failure = Failure { site: self.site(), exception: "exit".to_owned(), cause: Cause::Deliberate };
         self.end(if self.is_program { Outcome::Returned } else { Outcome::Raised(failure) })
     }

@@ -16,6 +16,7 @@ use crate::calls::Frame;
 use crate::coverage::Coverage;
 use crate::memory::{Ledger, Mark, Object, Rest};
 use crate::record::Progress;
+use crate::rules::Watcher;
 use crate::surroundings::Consumption;
 use crate::value::{Extra, Extras, Symbol, mask};
 use crate::{Machine, Val};
@@ -54,6 +55,7 @@ struct Snapshot {
     coverage: Coverage,
     consumption: Consumption,
     progress: Progress,
+    watcher: Watcher,
     cost: u64,
     bytes: usize,
 }
@@ -173,6 +175,7 @@ impl Machine {
             .snapshots
             .structure
             .filter(|_| self.is_symbolic && self.losses.is_empty() && !self.has_called_stub())
+            .filter(|_| self.watcher.is_plain())
         else {
             return;
         };
@@ -203,6 +206,7 @@ impl Machine {
             coverage: self.coverage.clone(),
             consumption: self.surroundings.consumption(),
             progress: self.recorder.progress(),
+            watcher: self.watcher.clone(),
             cost: self.cost,
             bytes,
         }));
@@ -216,7 +220,8 @@ impl Machine {
 
     /// Puts the machine where the farthest snapshot that serves the case is, and says whether there was one.
     pub(crate) fn resume(&mut self, case: &Case) -> bool {
-        let may_skip = !self.transcribes() && self.watch.sabotage.is_none() && self.losses.is_empty();
+        let is_heard = self.transcribes() || self.watch.ending;
+        let may_skip = !is_heard && self.watch.sabotage.is_none() && self.losses.is_empty();
         if !may_skip || !self.is_symbolic && self.snapshots.kept.is_empty() {
             return false;
         }
@@ -332,6 +337,7 @@ impl Machine {
             (snapshot.frames.clone(), snapshot.coverage.clone(), snapshot.cost);
         self.surroundings.resume(&snapshot.consumption, &inputs.values);
         self.recorder.resume(&snapshot.progress);
+        self.watcher = snapshot.watcher.clone();
         (self.snapshots.last_cost, self.snapshots.resumed) = (self.cost, self.snapshots.resumed + 1);
     }
 

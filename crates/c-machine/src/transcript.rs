@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use pathcomb_c_code::FunctionId;
 use pathcomb_model::{FindingKind, Path, SiteId};
 
+use crate::Sighting;
+
 /// Sockets have descriptors from this one on, which no real file is likely to have. `read`, `write` and `close` on
 /// one of them are `recv`, `send` and nothing.
 pub const FIRST_SOCKET: u32 = 512;
@@ -49,6 +51,8 @@ pub struct Transcript {
     /// If `exit` was called.
     pub exit_status: Option<u8>,
     pub fault: Option<Fault>,
+    /// The events of rules, in order.
+    pub sightings: Vec<Sighting>,
 }
 
 impl Transcript {

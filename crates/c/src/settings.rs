@@ -1,9 +1,13 @@
 //! What the user has chosen for all the C files of a command.
 
 use std::ffi::OsString;
+use std::sync::Arc;
 
 use pathcomb_c_code::{Checks, Clang};
+use pathcomb_rules::Rules;
 use pathcomb_sandbox::Sandbox;
+
+use crate::TypeHint;
 
 #[derive(Clone, Debug)]
 pub struct Settings {
@@ -20,6 +24,10 @@ pub struct Settings {
     pub allocations_fail: bool,
     /// Whether cases are to become tests, which must not change real files.
     pub writes_tests: bool,
+    pub rules: Arc<Rules>,
+    /// Whether two versions are compared.
+    pub compares: bool,
+    pub type_hints: Vec<TypeHint>,
 }
 
 impl Settings {
@@ -34,6 +42,9 @@ impl Settings {
             input_functions: Vec::new(),
             allocations_fail: true,
             writes_tests: false,
+            rules: Arc::default(),
+            compares: false,
+            type_hints: Vec::new(),
         }
     }
 }

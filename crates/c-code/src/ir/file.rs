@@ -8,12 +8,27 @@ use super::token::Token;
 use super::{Block, Definition, File, Item, Linkage, Metadata, Op, Places, SymbolId};
 use crate::Architecture;
 
+/// The analyses of a body take more than linear time.
+const MAX_BODY_LINES: usize = 200_000;
+
+pub enum Failure {
+    /// It is sound, but past what we take.
+    Refused(String),
+    Unreadable(String),
+}
+
 /// An instruction that cannot be read becomes [`Op::Unsupported`]. Anything larger is an error.
-pub fn parse(text: &str, places: &mut Places) -> Result<File, String> {
+pub fn parse(text: &str, places: &mut Places) -> Result<File, Failure> {
     let mut parser = Parser::default();
     let mut metadata = Metadata::default();
     let mut triple = "";
-    for line in text.lines() {
+    let mut body = None;
+    for (number, line) in text.lines().enumerate() {
+        body = if line.starts_with("define ") { Some((number, line)) } else { body.filter(|_| line != "}") };
+        if let Some((_, head)) = body.filter(|(first, _)| number - first > MAX_BODY_LINES) {
+            let name = head.split_once('@').and_then(|(_, rest)| rest.split('(').next()).unwrap_or_default();
+            return Err(Failure::Refused(format!("`{name}` has more than {MAX_BODY_LINES} instructions")));
+        }
         if line.starts_with('!') {
             metadata.add(line);
         } else if let Some((name, ty)) = line.strip_prefix('%').and_then(|rest| rest.split_once(" = type ")) {
@@ -27,14 +42,21 @@ pub fn parse(text: &str, places: &mut Places) -> Result<File, String> {
     let architecture = match triple.split('-').next() {
         Some("x86_64") if !triple.ends_with("x32") => Architecture::X86_64,
         Some("aarch64" | "arm64") => Architecture::AArch64,
-        _ => return Err(format!("its target is `{triple}`, and only x86-64 and AArch64 are supported")),
+        _ => {
+            return Err(Failure::Refused(format!(
+                "its target is `{triple}`, and only x86-64 and AArch64 are supported"
+            )));
+        }
     };
 
     let mut reader = Reader { text, lines: text.lines(), parser, metadata: &metadata, places };
     while let Some(line) = reader.lines.next() {
         if line.starts_with('@') || line.starts_with("define ") || line.starts_with("declare ") {
             reader.symbol(line).ok_or_else(|| {
-                format!("a line is not understood: {}", line.chars().take(200).collect::<String>())
+                Failure::Unreadable(format!(
+                    "a line is not understood: {}",
+                    line.chars().take(200).collect::<String>()
+                ))
             })?;
         }
     }

@@ -12,6 +12,7 @@ pub struct Metadata {
     nodes: FxHashMap<u32, Range<usize>>,
     /// The structs and unions that have fields.
     records: Vec<u32>,
+    typedefs: Vec<u32>,
     files: Vec<u32>,
 }
 
@@ -31,6 +32,8 @@ impl Metadata {
         let (id, node) = (id.parse().ok()?, node.trim_start_matches("distinct ").strip_prefix('!')?);
         if node.starts_with("DICompositeType(") && node.contains(" elements: ") {
             self.records.push(id);
+        } else if node.starts_with("DIDerivedType(tag: DW_TAG_typedef") {
+            self.typedefs.push(id);
         } else if node.starts_with("DIFile(") {
             self.files.push(id);
         }
@@ -46,6 +49,10 @@ impl Metadata {
 
     pub fn records(&self) -> impl Iterator<Item = Node<'_>> {
         self.records.iter().filter_map(|&id| self.node(id))
+    }
+
+    pub fn typedefs(&self) -> impl Iterator<Item = Node<'_>> {
+        self.typedefs.iter().filter_map(|&id| self.node(id))
     }
 
     pub fn files(&self) -> impl Iterator<Item = Node<'_>> {

@@ -12,10 +12,10 @@ mod token;
 use pathcomb_model::FindingKind;
 use pathcomb_theory::word::{Arithmetic, Relation, Sign};
 
-pub use file::parse;
+pub use file::{Failure, parse};
 pub use layout::{Leaf, Step, Type, TypeId, Types};
 pub use metadata::{Metadata, Node};
-pub use places::{Lead, Place, Places};
+pub use places::{Lead, Place, Places, source_lines};
 
 use crate::{Architecture, FloatOp, Orders, Overflow};
 

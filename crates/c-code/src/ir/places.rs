@@ -37,6 +37,12 @@ pub struct Places<'a> {
     scopes: FxHashMap<u32, Option<u32>>,
 }
 
+/// The lines of a source as clang counts them: each ends in LF, CRLF or CR.
+pub fn source_lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let lines = text.split(|&byte| byte == b'\n');
+    lines.flat_map(|line| line.strip_suffix(b"\r").unwrap_or(line).split(|&byte| byte == b'\r'))
+}
+
 impl<'a> Places<'a> {
     pub fn new(source: PathBuf, directory: &'a Path, headers: &'a [PathBuf]) -> Places<'a> {
         let (indices, lines, scopes) = Default::default();
@@ -97,7 +103,7 @@ impl<'a> Places<'a> {
         let lines = self.lines.entry(file).or_insert_with(|| {
             let path = &self.files[file as usize];
             let text = if path.is_file() { fs::read(path).unwrap_or_default() } else { Vec::new() };
-            text.split(|&byte| byte == b'\n').map(<[u8]>::to_vec).collect()
+            source_lines(&text).map(<[u8]>::to_vec).collect()
         });
         let rest = lines.get((line as usize).checked_sub(1)?)?.get((column as usize).checked_sub(1)?..)?;
         match rest.split(|&byte| !byte.is_ascii_alphanumeric() && byte != b'_').next()? {

@@ -24,8 +24,7 @@ enum Expansion {
 
 fn expansion(name: &str) -> Option<Expansion> {
     Some(match name.strip_prefix("llvm.")? {
-        "assume"
-        | "prefetch"
+        "prefetch"
         | "donothing"
         | "sideeffect"
         | "var.annotation"

@@ -1,8 +1,26 @@
+//! A seeded mutation fuzzer for the parser of IR, and for what lowers and links it.
+//!
+//! `PATHCOMB_FUZZ_SECONDS` makes it go on for that long, and `PATHCOMB_FUZZ_SEED` names the first input.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::{Duration, Instant};
+
 use pathcomb_c_code::link;
 
 use crate::*;
 
-const ROUNDS: u64 = 60;
+const ROUNDS: u64 = 150;
+const PATIENCE: Duration = Duration::from_secs(10);
+/// The last is only included.
+const SOURCES: [(&str, &str); 6] = [
+    ("features.c", include_str!("features.c")),
+    ("aggregates.c", include_str!("../../../c-machine/tests/machine/language/aggregates.c")),
+    ("builtins.c", include_str!("../../../c-machine/tests/machine/language/builtins.c")),
+    ("control.c", include_str!("../../../c-machine/tests/machine/language/control.c")),
+    ("varargs.c", include_str!("../../../c-machine/tests/machine/language/varargs.c")),
+    ("check.h", include_str!("../../../c-machine/tests/machine/language/check.h")),
+];
+const NUMBERS: [&str; 8] = ["0", "1", "7", "129", "65536", "4294967295", "9223372036854775807", "-1"];
 const WORDS: [&str; 14] =
     ["i1", "i999", "ptr", "void", "[", "}", "<", "\"", "é", "0", "-1", "18446744073709551615", "%0", "!1"];
 
@@ -26,16 +44,53 @@ fn damage(text: &str, random: &mut fastrand::Rng) -> String {
     lines.iter().map(|words| words.join(" ") + "\n").collect()
 }
 
+/// Changes bytes, and so also what no split into words would.
+fn garble(text: &str, random: &mut fastrand::Rng) -> String {
+    let mut bytes = text.as_bytes().to_vec();
+    for _ in 0..random.usize(1..6) {
+        let (at, other) = (random.usize(..bytes.len()), random.usize(..bytes.len()));
+        let span = |start: usize, length: usize| start..(start + length).min(bytes.len());
+        let (range, replacement) = match random.u8(..5) {
+            0 => (span(at, random.usize(1..40)), Vec::new()),
+            1 => (span(at, 0), bytes[span(other, random.usize(1..200))].to_vec()),
+            2 => (span(at, 0), bytes[span(at, random.usize(1..8))].repeat(random.usize(..300))),
+            3 => (span(at, 1), vec![random.u8(..)]),
+            _ => {
+                let digit = span(at, 200).find(|&index| bytes[index].is_ascii_digit()).unwrap_or(at);
+                (span(digit, 1), random.choice(NUMBERS).unwrap().into())
+            }
+        };
+        bytes.splice(range, replacement);
+    }
+    String::from_utf8_lossy(&bytes).into_owned()
+}
+
 #[test]
 fn damaged_text_gives_an_error_or_sound_code() {
-    let folder = Folder::with(&[("features.c", include_str!("features.c"))]);
-    let unit = folder.unit("features.c", &[]);
-    for clang in CLANGS.iter() {
-        let (text, _) = clang.translate(&unit, Checks::default()).unwrap();
-        let read = |seed| Module::read(&damage(&text, &mut fastrand::Rng::with_seed(seed)), &unit, &[]).ok();
-        let linked = (0..ROUNDS).filter_map(read).filter_map(|module| link(&[&module]).ok());
-        assert!(linked.inspect(assert_well_formed).count() as u64 > ROUNDS / 4);
+    let folder = Folder::with(&SOURCES);
+    let units = SOURCES.map(|(name, _)| folder.unit(name, &[]));
+    let translated =
+        |unit| CLANGS.iter().map(move |clang| (unit, clang.translate(unit, Checks::default()).unwrap().0));
+    let texts: Vec<_> = units[..SOURCES.len() - 1].iter().flat_map(translated).collect();
+    let seconds = env::var("PATHCOMB_FUZZ_SECONDS").map_or(0, |seconds| seconds.parse().unwrap());
+    let first: u64 = env::var("PATHCOMB_FUZZ_SEED").map_or(0, |seed| seed.parse().unwrap());
+    let (end, mut count, mut sound) = (Instant::now() + Duration::from_secs(seconds), 0, 0);
+    while count < ROUNDS || Instant::now() < end {
+        let (seed, started) = (first + count, Instant::now());
+        let mut random = fastrand::Rng::with_seed(seed);
+        let (unit, text) = &texts[random.usize(..texts.len())];
+        let text = if random.bool() { damage(text, &mut random) } else { garble(text, &mut random) };
+        let attempt = || {
+            let code = link(&[&Module::read(&text, unit, &[]).ok()?]).ok()?;
+            assert_well_formed(&code);
+            Some(code.digests())
+        };
+        let result = catch_unwind(AssertUnwindSafe(attempt)).unwrap_or_else(|_| panic!("seed {seed} panics"));
+        assert!(seconds == 0 || started.elapsed() < PATIENCE, "seed {seed} takes too long");
+        (count, sound) = (count + 1, sound + u64::from(result.is_some()));
     }
+    println!("{count} inputs, of which {sound} were lowered");
+    assert!(sound > count / 4);
 }
 
 #[test]

@@ -17,10 +17,12 @@ pub(super) fn find(name: &str) -> Option<Model> {
         "klee_make_symbolic" => make_symbolic,
         "klee_int" => |machine, call| any(machine, call, Source::Numbers(Domain::Signed32)),
         "klee_range" => in_range,
-        "klee_assume" | "__VERIFIER_assume" => |machine, call| match holds(machine, call)? {
-            true => Ok(Val::ZERO),
-            false => Err(machine.reject()),
-        },
+        "klee_assume" | "__VERIFIER_assume" | "__CPROVER_assume" | "assume" | "llvm.assume" => {
+            |machine, call| match holds(machine, call)? {
+                true => Ok(Val::ZERO),
+                false => Err(machine.reject()),
+            }
+        }
         "klee_assert" | "__VERIFIER_assert" | "assert" => |machine, call| match holds(machine, call)? {
             true => Ok(Val::ZERO),
             false => Err(machine.fail(FindingKind::Assertion, "the assertion fails".to_owned())),

@@ -20,6 +20,7 @@ mod process;
 mod scan;
 mod sizes;
 mod sorting;
+mod stand_ins;
 mod text;
 mod usage;
 
@@ -65,6 +66,9 @@ pub fn is_modelled(name: &str) -> bool {
 
 /// What runs in place of a function's body.
 pub(crate) fn model_for(function: &Function, settings: &Settings) -> Option<Model> {
+    if let Some((_, stand_in)) = settings.stand_ins.iter().find(|(name, _)| *name == function.name) {
+        return Some(stand_ins::model(*stand_in));
+    }
     if settings.input_functions.contains(&function.name) {
         return Some(harness::input_function);
     }

@@ -1,6 +1,6 @@
 //! Values at known offsets in an object. Nothing here checks bounds.
 
-use pathcomb_c_code::ObjectId;
+use pathcomb_c_code::{Address, ObjectId};
 use pathcomb_model::{Limit, Path, Step};
 use pathcomb_term::{Domain, Sort, Term};
 use pathcomb_theory::word::{Sign, Word};
@@ -76,6 +76,17 @@ impl Machine {
         self.lay_out(id, offset + u64::from(size))?;
         self.touch(id, offset, size.into());
         Ok(self.assemble(id, offset as usize, size.into()))
+    }
+
+    /// The value at an address in an object that is alive, without a trace on the path. None for parts of floats.
+    pub fn glance(&mut self, address: Address, size: u8) -> Option<Val> {
+        let (id, offset) = (address.object(), u64::try_from(address.offset()).ok()?);
+        let end = Some(offset + u64::from(size)).filter(|&end| end <= MAX_EXTENT)?;
+        self.lay_out(id, end).ok()?;
+        let marks = &self.memory.get(id).marks[offset as usize..end as usize];
+        let is_float = |mark: &Mark| matches!(self.extras.get(mark.extra()).symbol, Some(Symbol::Float(_)));
+        let is_torn = self.is_symbolic && self.whole_extra(marks).is_none() && marks.iter().any(is_float);
+        (!is_torn).then(|| self.assemble(id, offset as usize, size.into()))
     }
 
     /// Reports the first read of each part of an argument.

@@ -183,7 +183,7 @@ impl Machine {
 
     /// Fails if the call under test allocated a block that nothing points to any more.
     pub(crate) fn check_leaks(&mut self, given: &[Val]) -> Flow<()> {
-        if !self.is_under_test {
+        if !self.is_under_test || self.settings.ignores_leaks {
             return Ok(());
         }
         self.recorder.pin_blocks(self.memory.ledger.open_blocks);

@@ -218,6 +218,9 @@ impl Machine {
             (object.bytes, object.marks) = (Vec::new(), Vec::new());
         }
         self.memory.ledger.laid_out = self.memory.ledger.laid_out.saturating_sub(laid_out);
+        if life == Life::Expired && self.watcher.has_objects() {
+            self.forget_local(id);
+        }
         self.recorder.renewed(id);
     }
 

@@ -262,11 +262,8 @@ impl Machine {
         let keys = body.merge_keys[index as usize]
             .iter()
             .map(|register| self.registers[(frame.base + register) as usize]);
-        let key = keys
-            .filter(|value| value.extra == 0)
-            .fold(mix(frame.context, place) ^ u64::from(self.has_called_stub()), |key, value| {
-                mix(key, value.bits)
-            });
+        let start = mix(frame.context, place) ^ u64::from(self.has_called_stub()) ^ self.watcher_digest();
+        let key = keys.filter(|value| value.extra == 0).fold(start, |key, value| mix(key, value.bits));
         let steps = std::mem::take(&mut self.steps);
         let flow =
             observer.at_merge_point(&MergePoint { key, cut: self.recorder.cuts + 1, steps: &steps }, self);

@@ -21,7 +21,14 @@ impl Discovery<'_> {
     /// Fills in the callable of a function, or says why there can be none.
     pub(super) fn define(&mut self, function: FunctionId, id: CallableId) -> Result<(), String> {
         let (code, own) = (self.code, self.code.function(function));
-        let members = Member::parameters(code, &self.analysis, function);
+        let mut members = Member::parameters(code, &self.analysis, function);
+        for (index, member) in members.iter_mut().enumerate().filter(|_| self.settings.compares) {
+            let key = (own.name.clone(), index);
+            if member.usage.nullness == Nullness::Tested || self.nullable.contains(&key) {
+                member.usage.nullness = Nullness::Tested;
+                self.tables.plan.nullable.insert(key);
+            }
+        }
         let mut draft = Draft::default();
         let mut receiver = None;
         if self.is_main(function) {
@@ -83,6 +90,18 @@ impl Discovery<'_> {
     fn changes_globals(&self, function: FunctionId) -> bool {
         let changed = self.analysis.changed_globals(function);
         !changed.is_empty() && self.public.iter().any(|&other| self.names_any(other, &changed))
+    }
+
+    /// The calls that change a global which a function names.
+    pub(super) fn predecessors(&self, function: FunctionId) -> Vec<CallableId> {
+        let all = self.tables.program.callables.iter().zip(&self.tables.plan.callees).enumerate();
+        let changers =
+            all.filter(|(_, (callable, _))| callable.changes_state && callable.kind == CallKind::Function);
+        let is_felt = |other: FunctionId| self.names_any(function, &self.analysis.changed_globals(other));
+        changers
+            .filter(|(_, (_, callee))| callee.function.is_some_and(is_felt))
+            .map(|(index, _)| CallableId::at(index))
+            .collect()
     }
 
     fn names_any(&self, function: FunctionId, globals: &BTreeSet<usize>) -> bool {

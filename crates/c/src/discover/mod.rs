@@ -29,7 +29,7 @@ use pathcomb_term::Domain;
 use self::flow::Subject;
 use self::kinds::Kinds;
 use self::objects::Objects;
-use self::selection::{all_functions, choose, is_header, line, obstacle, undeclared};
+use self::selection::{all_functions, choose, is_header, line, obstacle, private_records, undeclared};
 use self::tables::Tables;
 use self::usage::{Analysis, reachable};
 use crate::plan::Plan;
@@ -42,6 +42,8 @@ const FUZZ_SETUP: &str = "LLVMFuzzerInitialize";
 struct Discovery<'c> {
     code: &'c Code,
     settings: &'c Settings,
+    /// The parameters that may be null, whatever this code does with them.
+    nullable: BTreeSet<(String, usize)>,
     analysis: Analysis<'c>,
     /// The functions that the library's users can call.
     public: Vec<FunctionId>,
@@ -66,6 +68,7 @@ pub fn discover(
     settings: &Settings,
     project: &Project,
     selection: Option<&str>,
+    nullable: &BTreeSet<(String, usize)>,
 ) -> Result<(Program, Plan), FrontEndError> {
     let code = &*project.code;
     let (wanted, mut skipped) = choose(project, selection)?;
@@ -95,7 +98,7 @@ pub fn discover(
 
     // A maker whose arguments cannot be made is none, and that may take the makers from other structs.
     let mut discovery = Discovery::new(code, settings, analysis, public);
-    discovery.undeclared = undeclared;
+    (discovery.undeclared, discovery.nullable) = (undeclared, nullable.clone());
     let mut reasons: BTreeMap<FunctionId, String> = BTreeMap::new();
     let callables = loop {
         match discovery.define_all(&wanted, fuzz_setup, &reasons) {
@@ -103,6 +106,9 @@ pub fn discover(
             Err(failures) => reasons.extend(failures),
         }
     };
+    // They reveal what a changed function leaves in a static variable.
+    let mut predecessors: BTreeMap<FunctionId, _> =
+        wanted.iter().filter(|_| settings.compares).map(|&id| (id, discovery.predecessors(id))).collect();
     let Tables { mut program, mut plan, .. } = std::mem::take(&mut discovery.tables);
     for &id in &wanted {
         let (name, line) = (code.function(id).name.clone(), line(code, id));
@@ -112,6 +118,7 @@ pub fn discover(
                 line,
                 callable,
                 routine: RoutineId(id.0),
+                predecessors: predecessors.remove(&id).unwrap_or_default(),
                 ..Target::default()
             }),
             None => skipped.push(Skipped { name, line, reason: reasons.remove(&id).unwrap_or_default() }),
@@ -120,11 +127,18 @@ pub fn discover(
     skipped.sort_by_key(|each| each.line);
     plan.is_program = wanted.iter().any(|&id| discovery.is_main(id));
     (plan.destroyers, plan.finalisers) = (discovery.objects.destroyers, discovery.objects.finalisers);
-    let routine = |function: &pathcomb_c_code::Function| Routine {
-        digest: None,
+    let (mut digests, mut implied) = (Vec::new(), Vec::new());
+    if settings.compares {
+        (digests, implied) = (code.digests(), [&code.constructors[..], &code.destructors].concat());
+        implied.extend(discovery.setup);
+        plan.private = private_records(code);
+        plan.byte = (0..code.types.len() as u32).map(CTypeId).find(|&ty| *code.ty(ty) == Code::byte());
+    }
+    let routine = |(index, function): (usize, &pathcomb_c_code::Function)| Routine {
+        digest: digests.get(index).copied(),
         name: function.name.clone(),
         line: function.place.map_or(0, |(_, line)| line),
-        calls: function.references.iter().map(|id| RoutineId(id.0)).collect(),
+        calls: function.references.iter().chain(&implied).map(|id| RoutineId(id.0)).collect(),
     };
     let program = Program {
         file: project.name.clone(),
@@ -132,7 +146,7 @@ pub fn discover(
         traits: traits(settings, &plan, wanted.iter().all(is_entry)),
         skipped,
         sites: code.sites.clone(),
-        routines: code.functions.iter().map(routine).collect(),
+        routines: code.functions.iter().enumerate().map(routine).collect(),
         literals: literals::of(code, &reachable(code, &callables.into_keys().collect::<Vec<_>>())),
         ..program
     };
@@ -176,6 +190,7 @@ impl<'c> Discovery<'c> {
             settings,
             analysis,
             public,
+            nullable: BTreeSet::new(),
             undeclared: BTreeSet::new(),
             objects: Objects::default(),
             setup: None,

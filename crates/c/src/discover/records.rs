@@ -66,6 +66,7 @@ impl Discovery<'_> {
         let roles =
             if *is_union { vec![Role::Alone; members.len()] } else { pairs::of_fields(code, &members) };
         let mut draft = Draft::default();
+        draft.callee.filled = Some(record);
         draft.callee.doubt = self.doubt_about(fields, *is_union);
         let largest = (0..fields.len()).rev().max_by_key(|&index| code.size_of(fields[index].ty));
         for (index, member) in members.iter().enumerate() {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use pathcomb_c_code::{CType, Code, FunctionId};
+use pathcomb_c_code::{CType, CTypeId, Code, FunctionId};
 use pathcomb_model::{FrontEndError, Skipped};
 
 use super::FUZZ_ENTRY;
@@ -21,14 +21,30 @@ pub fn is_header(project: &Project) -> bool {
     project.units.first().is_some_and(|unit| unit.source.extension().is_some_and(|it| it == "h"))
 }
 
+fn header_texts(code: &Code) -> Vec<String> {
+    let headers = code.files.iter().filter(|file| file.extension().is_some_and(|it| it == "h"));
+    headers
+        .filter_map(|file| Some(String::from_utf8_lossy(&std::fs::read(file).ok()?).into_owned()))
+        .collect()
+}
+
+fn words(texts: &[String]) -> BTreeSet<&str> {
+    texts.iter().flat_map(|text| text.split(|it: char| !it.is_alphanumeric() && it != '_')).collect()
+}
+
+/// The structs that a header names, and that only a source defines.
+pub fn private_records(code: &Code) -> BTreeSet<CTypeId> {
+    let texts = header_texts(code);
+    let (words, is_source) =
+        (words(&texts), |file: u32| code.files[file as usize].extension().is_some_and(|it| it == "c"));
+    let is_private = |&id: &CTypeId| matches!(code.ty(id), CType::Record { tag, file: Some(file), .. } if is_source(*file) && !tag.is_empty() && words.contains(tag.as_str()));
+    (0..code.types.len() as u32).map(CTypeId).filter(is_private).collect()
+}
+
 /// The functions that no header names, in the units of whose other functions some header names one.
 pub fn undeclared(code: &Code) -> BTreeSet<FunctionId> {
-    let headers = code.files.iter().filter(|file| file.extension().is_some_and(|it| it == "h"));
-    let texts: Vec<String> = headers
-        .filter_map(|file| Some(String::from_utf8_lossy(&std::fs::read(file).ok()?).into_owned()))
-        .collect();
-    let words: BTreeSet<&str> =
-        texts.iter().flat_map(|text| text.split(|it: char| !it.is_alphanumeric() && it != '_')).collect();
+    let texts = header_texts(code);
+    let words = words(&texts);
     let exported =
         all_functions(code).filter(|&id| code.function(id).place.is_some() && !code.function(id).is_static);
     let (declared, others): (Vec<FunctionId>, Vec<FunctionId>) =

@@ -63,6 +63,10 @@ impl Runner {
         }
     }
 
+    pub fn set_plan(&mut self, plan: Rc<Plan>) {
+        self.plan = plan;
+    }
+
     /// Runs a case for its transcript. A loop that does not end is stopped after `budget` instructions.
     pub fn rehearse_within(&mut self, case: &Case, budget: u64) -> Rehearsal {
         let watch = Watch { budget, ..Watch::default() };
@@ -145,18 +149,26 @@ impl Runner {
         let digests = watch.digest && !watch.terms;
         let (deadline, is_program, transcribes) = (self.deadline, plan.is_program, transcribes || digests);
         let request = Request { watch, arena, observer, surroundings, deadline, transcribes, is_program };
-        let (mut finished, mut digest) = (0, 0);
+        let (mut finished, mut digest, mut ending) = (0, 0, None);
         let code = &*self.code;
         let mut trace = self.machine.run(request, |machine, observer| {
             let mut stage = Stage::new(machine, code, &plan, &script, case);
             let result = stage.play(observer, self.stops_short);
             finished = stage.finished_calls();
+            if watch.ending {
+                ending = stage.ending(result.is_ok());
+            }
             result?;
             if digests {
                 digest = stage.digest();
             }
             sequel(&mut stage)
         });
+        trace.ending = ending;
+        if watch.terms && plan.callee(last.callee).lacks_sources {
+            let operation = "an input that only the old version reads".to_owned();
+            trace.losses.push(Loss { site: SiteId::NONE, operation });
+        }
         if let Some(transcript) = self.machine.take_transcript() {
             trace.digest = digests.then(|| digest::with_output(digest, &transcript));
             self.transcript = Some(transcript);
@@ -203,7 +215,9 @@ impl Runner {
             return true;
         }
         match kind {
-            FindingKind::Assertion => self.plan.callee(call.callable).preconditions.contains(&site),
+            FindingKind::Assertion | FindingKind::Crash => {
+                self.plan.callee(call.callable).preconditions.contains(&site)
+            }
             FindingKind::Hang => self.machine.has_called_stub(),
             FindingKind::NullDereference if script.doubt == Doubt::Nulls => {
                 !self.is_due_to_mishap(case, watch)

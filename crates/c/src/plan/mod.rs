@@ -8,7 +8,7 @@ mod script;
 mod slots;
 mod walk;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use pathcomb_c_code::{CTypeId, FunctionId};
@@ -35,6 +35,12 @@ pub struct Plan {
     pub finalisers: BTreeMap<CTypeId, FunctionId>,
     /// Whether the target is `main`.
     pub is_program: bool,
+    /// By its function's name and its index, each parameter that is tested for null.
+    pub nullable: BTreeSet<(String, usize)>,
+    /// Where two versions are compared, the structs that a header names and only a source defines.
+    pub private: BTreeSet<CTypeId>,
+    /// A type for the bytes that a `void *` argument points to.
+    pub byte: Option<CTypeId>,
 }
 
 impl Plan {
@@ -47,6 +53,8 @@ impl Plan {
 pub struct Callee {
     /// None for the maker that fills in the fields of a struct.
     pub function: Option<FunctionId>,
+    /// That struct.
+    pub filled: Option<CTypeId>,
     /// The parameters of the function, or the fields of the struct, as the source has them.
     pub slots: Vec<Slot>,
     /// The object that a call makes.
@@ -57,6 +65,8 @@ pub struct Callee {
     pub setup: Option<usize>,
     /// The arguments of the case that are its surroundings.
     pub sources: Vec<(usize, Source)>,
+    /// Whether it reads more of them, which the version that it is compared with does not.
+    pub lacks_sources: bool,
     /// The assertions that reject a call rather than fail it.
     pub preconditions: Vec<SiteId>,
     pub doubt: Doubt,

@@ -9,9 +9,10 @@ use super::database::shared_depth;
 use super::skim::Skim;
 
 const PROJECT_MARKERS: [&str; 3] = [".git", ".hg", ".svn"];
-/// A folder with one of these holds a build, an environment or what pathcomb wrote.
-const GENERATED_MARKERS: [&str; 5] =
-    ["CMakeCache.txt", "CACHEDIR.TAG", "pyvenv.cfg", "conda-meta", ".pathcomb"];
+/// A folder with one of these holds a build or an environment.
+const GENERATED_MARKERS: [&str; 4] = ["CMakeCache.txt", "CACHEDIR.TAG", "pyvenv.cfg", "conda-meta"];
+/// As a file it marks what pathcomb wrote. A folder of this name is a project's store of cases.
+const OWN_MARKER: &str = ".pathcomb";
 const GENERATED_FOLDERS: [&str; 6] =
     ["build", "builddir", "CMakeFiles", "node_modules", "site-packages", "dist-packages"];
 const TEST_FOLDERS: [&str; 2] = ["test", "tests"];
@@ -129,7 +130,8 @@ fn walk(folder: &Path) -> Vec<PathBuf> {
             continue;
         } else if path.is_dir() {
             let is_generated = GENERATED_FOLDERS.contains(&&*name)
-                || GENERATED_MARKERS.iter().any(|marker| path.join(marker).exists());
+                || GENERATED_MARKERS.iter().any(|marker| path.join(marker).exists())
+                || path.join(OWN_MARKER).is_file();
             // A link may lead in a circle.
             if !is_generated && !path.is_symlink() {
                 files.extend(walk(&path));

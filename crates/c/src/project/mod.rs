@@ -10,6 +10,7 @@ mod sources;
 #[cfg(test)]
 mod tests;
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -51,6 +52,8 @@ pub struct Project {
     pub units: Vec<Unit>,
     pub code: Arc<Code>,
     pub link_flags: Vec<OsString>,
+    /// Where there are rules, the names of the functions in all the files of the command, linked or not.
+    pub all_functions: Arc<BTreeSet<String>>,
 }
 
 impl Project {
@@ -76,7 +79,13 @@ impl Project {
         modules: &[&Module],
     ) -> Result<Project, FrontEndError> {
         let code = Arc::new(link(modules).map_err(failure)?);
-        Ok(Project { name, units, code, link_flags: settings.link_flags.clone() })
+        Ok(Project {
+            name,
+            units,
+            code,
+            link_flags: settings.link_flags.clone(),
+            all_functions: Arc::default(),
+        })
     }
 }
 

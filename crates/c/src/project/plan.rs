@@ -1,7 +1,7 @@
 //! Groups compiled files into programs, by the names that they define and need.
 
 use std::cmp::Reverse;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -35,6 +35,7 @@ pub struct Planned {
     pub selection: Option<String>,
     /// Whether it was found through a folder or a database.
     pub is_implied: bool,
+    all_functions: Arc<BTreeSet<String>>,
     parts: Result<Vec<(Unit, Arc<Module>)>, FrontEndError>,
 }
 
@@ -44,7 +45,8 @@ impl Planned {
         let parts = self.parts.as_ref().map_err(Clone::clone)?;
         let (units, modules): (Vec<Unit>, Vec<&Module>) =
             parts.iter().map(|(unit, module)| (unit.clone(), &**module)).unzip();
-        Project::link(settings, self.name.clone(), units, &modules)
+        let project = Project::link(settings, self.name.clone(), units, &modules)?;
+        Ok(Project { all_functions: self.all_functions.clone(), ..project })
     }
 
     /// The files that it is made of, its own first.
@@ -87,6 +89,9 @@ impl Plan {
             .filter(is_program)
             .flat_map(|wish| linker.closure(wish.source).split_off(1))
             .collect();
+        let modules = linker.modules.iter().flatten().filter(|_| !settings.rules.is_empty());
+        let all_functions: Arc<BTreeSet<String>> =
+            Arc::new(modules.flat_map(|module| module.functions()).map(str::to_owned).collect());
         let mut entries: Vec<Planned> = Vec::new();
         for Wish { source, selection, is_implied } in wishes {
             let name = sources[source].name.clone();
@@ -98,7 +103,13 @@ impl Plan {
             let part = |index: usize| Some((sources[index].unit.clone(), linker.modules[index]?.clone()));
             let parts =
                 compiled.clone().map(|_| linker.closure(source).into_iter().filter_map(part).collect());
-            entries.push(Planned { name, selection, is_implied, parts });
+            entries.push(Planned {
+                name,
+                selection,
+                is_implied,
+                all_functions: all_functions.clone(),
+                parts,
+            });
         }
         Ok(Plan { entries, notes })
     }

@@ -2,7 +2,7 @@
 //!
 //! The suspects that the same sanitizers see share one program, which has a function for each.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use pathcomb_c_code::FunctionId;
@@ -13,6 +13,7 @@ use super::verdict::{ENDLESS, PATIENCE, Trial, Verdict, add_leak_finder};
 use super::{BuildError, Detector, Native, in_parallel, provoke, runtime_advice, source_line};
 use crate::CFrontEnd;
 use crate::plan::Script;
+use crate::rules::breach;
 use crate::source::{Amendments, Document, Interception, entry, indented};
 
 /// The instructions that a suspected hang gets, to say what it takes from its surroundings.
@@ -70,19 +71,23 @@ pub fn confirm(
     let deadline = deadline.map(|end| end.max(Instant::now() + least));
     let mut candidates: Vec<Candidate<'_>> =
         suspects.iter().map(|suspect| Candidate::new(front_end, suspect)).collect();
-    let native = Native::new(&front_end.settings, &front_end.project)?;
+    let native = Native::of(front_end)?;
     for Candidate { finding, script, transcript, .. } in &mut candidates {
         if let Some(script) = script {
             finding.reproducer = native.input(script, transcript, front_end.plan.is_program);
         }
     }
     let is_memory = |index: &usize| suspects[*index].kind == FindingKind::Uninitialized;
-    let (memory, others): (Vec<usize>, Vec<usize>) = (0..suspects.len()).partition(is_memory);
+    let (rules, rest): (Vec<usize>, Vec<usize>) =
+        (0..suspects.len()).partition(|&index| suspects[index].kind == FindingKind::Rule);
+    let (memory, others): (Vec<usize>, Vec<usize>) = rest.into_iter().partition(is_memory);
     let locating = |members: Vec<usize>| {
         let detectors = members.iter().map(|&index| candidates[index].locating(&native));
         (detectors.fold(Detector::default(), Detector::join), members)
     };
     let mut round = vec![locating(others), locating(memory)];
+    // The wrappers in a program are those of one finding.
+    round.extend(rules.into_iter().map(|index| locating(vec![index])));
     while !round.is_empty() {
         round = try_round(&native, &mut candidates, round, deadline)?;
     }
@@ -146,7 +151,7 @@ impl<'a> Candidate<'a> {
             FindingKind::Hang => front_end.runner.rehearse_within(&suspect.case, HANG_BUDGET).transcript,
             _ => front_end.runner.rehearse(&suspect.case).transcript,
         };
-        let CFrontEnd { settings, project, program, plan, .. } = &*front_end;
+        let CFrontEnd { settings, project, program, plan, watching, .. } = &*front_end;
         let frames = |stack: &[(FunctionId, SiteId)]| {
             let frame = |&(function, site): &(FunctionId, SiteId)| {
                 let (file, line) = program.place(site)?;
@@ -179,6 +184,11 @@ impl<'a> Candidate<'a> {
             (finding.stack, finding.allocated, finding.freed) =
                 (frames(&fault.stack), frames(&fault.allocated), frames(&fault.freed));
         }
+        if let Some(breach) =
+            breach(&project.code, watching, &transcript).filter(|_| suspect.kind == FindingKind::Rule)
+        {
+            (finding.message, finding.details.rule) = (breach.message, Some(breach.rule));
+        }
         Candidate {
             finding,
             script: plan.script(&project.code, &suspect.case),
@@ -203,11 +213,21 @@ impl<'a> Candidate<'a> {
         if self.is_overrun && self.verdict.has_overflown {
             (finding.kind, finding.message) = (FindingKind::Crash, "overflows the stack".to_owned());
             (self.detector, self.verdict.is_shown) = (Detector::showing(FindingKind::Crash, checks), true);
-        } else if self.is_overrun && !self.verdict.is_shown {
+        } else if self.is_overrun && !self.verdict.is_shown
+            || finding.kind == FindingKind::Rule && finding.details.rule.is_none()
+        {
             return None;
         }
         if let Some(script) = &self.script {
-            native.complete(finding, script, &self.transcript, &self.detector, &self.amendments);
+            let title = format!("{}:{}: {}: {}", finding.file, finding.line, finding.kind, finding.message);
+            native.complete(
+                &mut finding.reproducer,
+                (finding.kind, &title),
+                script,
+                &self.transcript,
+                &self.detector,
+                &self.amendments,
+            );
         }
         finding.confirmed = self.verdict.is_shown;
         if !finding.confirmed {
@@ -251,25 +271,14 @@ impl<'a> Batch<'a> {
 
     fn run(&self, native: &Native<'_>, deadline: Option<Instant>) -> Result<Tried, FrontEndError> {
         let Native { settings, workshop, .. } = native;
-        let (body, prelude, mut amendments) = (self.body(native), native.prelude(), Amendments::default());
         let has_leaks = self.members.iter().any(|member| member.finding.kind == FindingKind::Leak);
-        let mut builds = 0;
-        let program = loop {
-            let rendered = self.document.render("", &prelude, &amendments, &body);
-            let file = workshop.write(&workshop.fresh(".c"), rendered.text.as_bytes())?;
-            let link_flags = [rendered.link_flags, amendments.link_flags()].concat();
-            let mut parts = native.parts(file, &self.detector.flags(true), link_flags);
-            parts.sources.iter_mut().for_each(|source| source.flags.extend(workshop.own_flags()));
-            if has_leaks && !self.detector.is_plain() {
-                add_leak_finder(&mut parts, workshop)?;
-            }
-            builds += 1;
-            match workshop.build(settings.clang.path(), &parts, deadline) {
-                Ok(program) => break program,
-                Err(error) if builds < MAX_BUILDS && native.learn(&mut amendments, &error) => {}
-                Err(error) => return Ok(Tried::Unbuilt(error, amendments)),
-            }
-        };
+        let bodies =
+            Vec::from_iter(self.members.iter().map(|member| (member.index, member.statements.clone())));
+        let (program, amendments) =
+            match native.build_cases(&self.document, &bodies, &self.detector, has_leaks, deadline)? {
+                (Ok(program), amendments) => (program, amendments),
+                (Err(error), amendments) => return Ok(Tried::Unbuilt(error, amendments)),
+            };
         let verdicts = in_parallel(&self.members, |member| {
             let trial = Trial {
                 finding: &member.finding,
@@ -284,21 +293,43 @@ impl<'a> Batch<'a> {
         });
         Ok(Tried::Ran(verdicts.into_iter().collect::<Result<_, _>>()?, amendments))
     }
+}
 
-    fn body(&self, native: &Native<'_>) -> String {
+impl Native<'_> {
+    /// Builds a program that runs the statements whose number is its argument.
+    pub fn build_cases(
+        &self,
+        document: &Document<'_>,
+        bodies: &[(usize, Vec<String>)],
+        detector: &Detector,
+        has_leaks: bool,
+        deadline: Option<Instant>,
+    ) -> Result<(Result<PathBuf, BuildError>, Amendments), FrontEndError> {
+        let (Native { settings, workshop, .. }, prelude) = (self, self.prelude());
         let (mut text, mut choices) = (String::new(), Vec::new());
-        for Member { index, statements, .. } in &self.members {
-            let name = native.vocabulary.free(&format!("pathcomb_case_{index}"));
+        for (index, statements) in bodies {
+            let name = self.vocabulary.free(&format!("pathcomb_case_{index}"));
             let body: String = statements.iter().map(|statement| indented(statement)).collect();
             text += &format!("static void {name}(void) {{\n{body}}}\n");
             choices.push(format!("if (__builtin_strcmp(pathcomb_words[1], \"{index}\") == 0) {name}();"));
         }
         choices.push("return 0;".to_owned());
-        text + &entry(
-            &self.document,
-            &native.prelude(),
-            "int pathcomb_count, char **pathcomb_words",
-            &choices,
-        )
+        text += &entry(document, &prelude, "int pathcomb_count, char **pathcomb_words", &choices);
+        let (mut amendments, mut builds) = (Amendments::default(), 0);
+        loop {
+            let rendered = document.render("", &prelude, &amendments, &text);
+            let file = workshop.write(&workshop.fresh(".c"), rendered.text.as_bytes())?;
+            let link_flags = [rendered.link_flags, amendments.link_flags()].concat();
+            let mut parts = self.parts(file, &detector.flags(true), link_flags);
+            parts.sources.iter_mut().for_each(|source| source.flags.extend(workshop.own_flags()));
+            if has_leaks && !detector.is_plain() {
+                add_leak_finder(&mut parts, workshop)?;
+            }
+            builds += 1;
+            match workshop.build(settings.clang.path(), &parts, deadline) {
+                Err(error) if builds < MAX_BUILDS && self.learn(&mut amendments, &error) => {}
+                built => return Ok((built, amendments)),
+            }
+        }
     }
 }

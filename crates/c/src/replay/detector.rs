@@ -5,12 +5,23 @@ use std::collections::BTreeSet;
 use pathcomb_c_code::Checks;
 use pathcomb_model::FindingKind;
 
+/// The last three keep each call in the source a call.
+const PATCHABLE: [&str; 5] = [
+    "-fpatchable-function-entry=5",
+    "-fcf-protection=none",
+    "-fno-builtin",
+    "-Dalways_inline=noinline",
+    "-D__always_inline__=__noinline__",
+];
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Detector {
     /// For `-fsanitize=`.
     names: BTreeSet<&'static str>,
     /// Whether MemorySanitizer waits for a use of a value, rather than report passing or returning it.
     is_lazy: bool,
+    /// Whether each function starts with room for a jump to a wrapper.
+    is_patchable: bool,
 }
 
 impl Detector {
@@ -25,7 +36,7 @@ impl Detector {
             FindingKind::Overflow => {
                 vec!["signed-integer-overflow", "shift", "float-cast-overflow", "vla-bound", "builtin"]
             }
-            FindingKind::Assertion | FindingKind::Hang => Vec::new(),
+            FindingKind::Assertion | FindingKind::Hang | FindingKind::Rule => Vec::new(),
             _ => vec!["address"],
         };
         let belongs = |name: &&str| {
@@ -36,7 +47,11 @@ impl Detector {
             }
         };
         names.extend(checks.sanitizers().into_iter().filter(belongs));
-        Detector { names: names.into_iter().collect(), is_lazy: false }
+        Detector {
+            names: names.into_iter().collect(),
+            is_lazy: false,
+            is_patchable: kind == FindingKind::Rule,
+        }
     }
 
     /// What also says where it happens.
@@ -46,11 +61,12 @@ impl Detector {
 
     /// What no test may offend.
     pub fn for_tests() -> Detector {
-        Detector { names: BTreeSet::from(["address"]), is_lazy: false }
+        Detector { names: BTreeSet::from(["address"]), ..Detector::default() }
     }
 
     pub fn join(mut self, other: Detector) -> Detector {
         self.names.extend(other.names);
+        self.is_patchable |= other.is_patchable;
         self
     }
 
@@ -64,7 +80,8 @@ impl Detector {
 
     /// For both compiling and linking. One that `goes_on` reports all that it sees, as far as it can.
     pub fn flags(&self, goes_on: bool) -> Vec<String> {
-        let mut flags = Vec::new();
+        let mut flags =
+            Vec::from_iter(PATCHABLE.into_iter().filter(|_| self.is_patchable).map(str::to_owned));
         if !self.is_plain() {
             flags.push(format!("-fsanitize={}", Vec::from_iter(self.names.iter().copied()).join(",")));
         }

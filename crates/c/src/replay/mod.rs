@@ -8,6 +8,7 @@ mod report;
 mod reproducer;
 mod symbols;
 mod verdict;
+mod vetting;
 
 use std::num::NonZeroUsize;
 use std::path::Path;
@@ -15,18 +16,20 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
-use pathcomb_c_code::Unit;
+use pathcomb_c_code::{Unit, source_lines};
 use pathcomb_model::{Finding, FindingKind, FrontEndError, Replayed, SourceFile};
 
 pub(crate) use self::build::{BuildError, Parts, Workshop};
 pub(crate) use self::confirm::confirm;
 pub(crate) use self::detector::{Detector, environment};
-pub(crate) use self::process::{Ending, Launch};
+pub(crate) use self::process::{Ending, Launch, Ran};
 pub(crate) use self::reproducer::provoke;
-use self::verdict::{ENDLESS, PATIENCE, Trial, add_leak_finder};
+pub(crate) use self::verdict::PATIENCE;
+use self::verdict::{ENDLESS, Trial, add_leak_finder};
 use crate::project::shown;
+use crate::rules::Watching;
 use crate::source::{Amendments, Document, Interception, Vocabulary};
-use crate::{Project, Settings};
+use crate::{CFrontEnd, Project, Settings};
 
 /// The time that a step gets if there is no deadline.
 const AMPLE_TIME: Duration = Duration::from_secs(600);
@@ -40,6 +43,12 @@ pub fn replay(settings: &Settings, finding: &Finding) -> Result<Replayed, FrontE
     if reproducer.code.is_empty() {
         return Err(FrontEndError::Setup(format!("the finding at {place} has no code to run")));
     }
+    vetting::vet(reproducer).map_err(|flag| {
+        FrontEndError::Setup(format!(
+            "the finding at {place} is not replayed: {flag:?} in its reproducer is not known to be harmless to give to \
+             clang. If you trust the result, run the script that `check --out` saves"
+        ))
+    })?;
     let file = workshop.write(&workshop.fresh(".c"), reproducer.code.as_bytes())?;
     let sources =
         [SourceFile { file, flags: reproducer.flags.clone() }].into_iter().chain(reproducer.sources.clone());
@@ -77,15 +86,19 @@ pub fn replay(settings: &Settings, finding: &Finding) -> Result<Replayed, FrontE
 pub(crate) struct Native<'a> {
     pub settings: &'a Settings,
     pub project: &'a Project,
+    pub watching: &'a Watching,
     pub vocabulary: Vocabulary,
     pub workshop: Workshop,
 }
 
 impl<'a> Native<'a> {
-    pub fn new(settings: &'a Settings, project: &'a Project) -> Result<Native<'a>, FrontEndError> {
+    pub fn of(
+        CFrontEnd { settings, project, watching, .. }: &'a CFrontEnd,
+    ) -> Result<Native<'a>, FrontEndError> {
         Ok(Native {
             settings,
             project,
+            watching,
             vocabulary: Vocabulary::of(&project.code),
             workshop: Workshop::new()?,
         })
@@ -93,7 +106,7 @@ impl<'a> Native<'a> {
 
     pub fn document(&self, interception: Interception) -> Document<'_> {
         let mut document = Document::new(&self.project.code, &self.vocabulary, interception);
-        document.input_functions = &self.settings.input_functions;
+        (document.input_functions, document.watching) = (&self.settings.input_functions, Some(self.watching));
         document
     }
 
@@ -142,12 +155,8 @@ pub(crate) fn source_file(unit: &Unit) -> SourceFile {
 
 fn source_line(file: &Path, line: u32) -> String {
     let bytes = std::fs::read(file).unwrap_or_default();
-    String::from_utf8_lossy(&bytes)
-        .lines()
-        .nth((line as usize).wrapping_sub(1))
-        .unwrap_or_default()
-        .trim()
-        .to_owned()
+    let text = source_lines(&bytes).nth((line as usize).wrapping_sub(1)).unwrap_or_default();
+    String::from_utf8_lossy(text).trim_start_matches('\u{feff}').trim().to_owned()
 }
 
 fn runtime_advice(settings: &Settings) -> String {

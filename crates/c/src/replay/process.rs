@@ -29,6 +29,8 @@ pub struct Launch<'a> {
     pub stdin: &'a [u8],
     /// What its working folder holds.
     pub files: &'a [DataFile],
+    /// Whether its standard output is wanted.
+    pub keeps_output: bool,
     /// How much processor time it gets.
     pub patience: Duration,
     pub deadline: Option<Instant>,
@@ -46,6 +48,7 @@ pub enum Ending {
 
 pub struct Ran {
     pub ending: Ending,
+    pub stdout: Vec<u8>,
     pub stderr: String,
     pub effects: Effects,
     /// Whether anything is left in its working folder.
@@ -77,11 +80,13 @@ impl Launch<'_> {
             write_file(&scratch.path().join(&file.name), &file.bytes.0)?;
         }
         let stdin = workshop.write(&workshop.fresh(".in"), self.stdin)?;
-        let errors = workshop.fresh(".err");
+        let (errors, output) = (workshop.fresh(".err"), self.keeps_output.then(|| workshop.fresh(".out")));
         let mut command = Command::new(self.program);
         command.args(&self.arguments).env_clear().envs(self.environment.iter().cloned());
         command.envs(std::env::var_os("LD_LIBRARY_PATH").map(|folders| ("LD_LIBRARY_PATH", folders)));
-        command.stdin(File::open(stdin).map_err(|error| failed(&error))?).stdout(Stdio::null());
+        command.stdin(File::open(stdin).map_err(|error| failed(&error))?);
+        let sink = output.as_ref().map(File::create).transpose().map_err(|error| failed(&error))?;
+        command.stdout(sink.map_or(Stdio::null(), Stdio::from));
         command.stderr(File::create(&errors).map_err(|error| failed(&error))?);
         // SAFETY: the closure makes one system call, and neither allocates nor locks.
         unsafe {
@@ -95,10 +100,11 @@ impl Launch<'_> {
         let mut child = sandbox.spawn(command, policy).map_err(|error| failed(&error))?;
         let ending = self.wait(&mut child).map_err(|error| failed(&error))?;
         let _ = child.kill();
-        let stderr = tail(&errors).map_err(|error| failed(&error))?;
+        let stderr = String::from_utf8_lossy(&tail(&errors).map_err(|error| failed(&error))?).into_owned();
+        let stdout = output.as_deref().map_or(Ok(Vec::new()), tail).map_err(|error| failed(&error))?;
         let _ = fs::remove_file(errors);
         let has_litter = fs::read_dir(scratch.path()).is_ok_and(|mut entries| entries.next().is_some());
-        Ok(Ran { ending, stderr, effects: child.take_effects(), has_litter })
+        Ok(Ran { ending, stdout, stderr, effects: child.take_effects(), has_litter })
     }
 
     fn wait(&self, child: &mut Child) -> std::io::Result<Ending> {
@@ -141,9 +147,9 @@ fn usage(process: u32) -> Option<(Duration, u64)> {
     Some((Duration::from_millis(10 * (field(14)? + field(15)?)), field(24)? * page))
 }
 
-fn tail(path: &Path) -> std::io::Result<String> {
+fn tail(path: &Path) -> std::io::Result<Vec<u8>> {
     let (mut file, mut bytes) = (File::open(path)?, Vec::new());
     file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(TAIL)))?;
     file.read_to_end(&mut bytes)?;
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
+    Ok(bytes)
 }

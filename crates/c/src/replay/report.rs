@@ -6,6 +6,7 @@ use pathcomb_model::FindingKind::{self, *};
 
 use super::process::{Ending, Ran};
 use super::symbols::Place;
+use crate::rules::BROKEN;
 
 /// Starts each report of `leaks.c`.
 const LEAK: &str = "pathcomb: a block is lost";
@@ -79,7 +80,9 @@ fn headline(line: &str) -> Option<Report> {
     let lookup = |table: &[(&str, &'static [FindingKind])], text: &str| {
         table.iter().find(|(part, _)| text.contains(part)).map_or(&[][..], |(_, kinds)| kinds)
     };
-    if let Some((_, text)) = line.split_once("==ERROR: AddressSanitizer: ") {
+    if let Some((_, text)) = line.split_once(BROKEN) {
+        Some(report(&[Rule], text.to_owned()))
+    } else if let Some((_, text)) = line.split_once("==ERROR: AddressSanitizer: ") {
         let what =
             text.split(" on 0x").next()?.split(" on address 0x").next()?.split(" on unknown").next()?;
         let what = what.split(':').next()?;
@@ -139,7 +142,13 @@ mod tests {
     use super::*;
 
     fn read(ending: Ending, stderr: &str) -> Vec<Report> {
-        let ran = Ran { ending, stderr: stderr.to_owned(), effects: Effects::default(), has_litter: false };
+        let ran = Ran {
+            ending,
+            stdout: Vec::new(),
+            stderr: stderr.to_owned(),
+            effects: Effects::default(),
+            has_litter: false,
+        };
         reports(&ran, Path::new("/a b/7"))
     }
 

@@ -4,13 +4,14 @@ use std::path::Path;
 
 use pathcomb_c_code::{CType, KLEE_HEADER};
 use pathcomb_c_machine::Transcript;
-use pathcomb_model::{DataFile, Finding, FindingKind, Reproducer, SourceFile};
+use pathcomb_model::{DataFile, FindingKind, Reproducer, SourceFile};
 
 use super::detector::{Detector, options};
 use super::process::is_plain_path;
 use super::{Native, Parts, source_file};
 use crate::discover::kinds::Kinds;
 use crate::plan::Script;
+use crate::rules::record;
 use crate::source::{
     Amendments, Document, Files, Interception, Prelude, Stubs, Style, Variables, Writer, command, entry,
     literal,
@@ -40,6 +41,12 @@ pub fn provoke(
     let mut stubs = Stubs::new(document, transcript, files);
     if let Some(fault) = transcript.fault.as_ref().filter(|_| files != Files::Given) {
         stubs.expose(document, transcript, fault);
+    }
+    if kind == FindingKind::Rule {
+        stubs.first.extend(match files {
+            Files::Given => vec!["/* These calls break a rule. Only pathcomb watches them. */".to_owned()],
+            _ => record(document, document.watching?, transcript)?,
+        });
     }
     let (last, result) = (script.calls.last()?, variables.results.last()?);
     let result_type = code.function(last.function).signature.as_ref()?.result;
@@ -92,7 +99,7 @@ impl Native<'_> {
     }
 
     /// Files can be real ones if their names are harmless and nothing is written.
-    pub(super) fn files(&self, transcript: &Transcript) -> Files {
+    pub fn files(&self, transcript: &Transcript) -> Files {
         let own = [PROGRAM, &self.file_name(), KLEE_FOLDER, Reproducer::STDIN, Reproducer::SCRIPT];
         let is_harmless = |name: &[u8]| {
             is_plain_path(name)
@@ -108,7 +115,7 @@ impl Native<'_> {
     }
 
     /// A reproducer with just its input.
-    pub(super) fn input(&self, script: &Script<'_>, transcript: &Transcript, is_program: bool) -> Reproducer {
+    pub fn input(&self, script: &Script<'_>, transcript: &Transcript, is_program: bool) -> Reproducer {
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
         let file = |(name, bytes): &(Vec<u8>, Option<Vec<u8>>)| {
             Some(DataFile { name: text(name), bytes: bytes.clone()?.into() })
@@ -147,29 +154,27 @@ impl Native<'_> {
         }
     }
 
-    /// Adds the code to a finding's reproducer, and how to build it.
-    pub(super) fn complete(
+    /// Adds the code to a reproducer, and how to build it.
+    pub fn complete(
         &self,
-        finding: &mut Finding,
+        reproducer: &mut Reproducer,
+        (kind, title): (FindingKind, &str),
         script: &Script<'_>,
         transcript: &Transcript,
         detector: &Detector,
         amendments: &Amendments,
     ) {
         let (mut document, prelude) = (self.document(Interception::Linker), self.prelude());
-        let Some(mut statements) =
-            provoke(&mut document, script, transcript, finding.kind, self.files(transcript))
+        let Some(mut statements) = provoke(&mut document, script, transcript, kind, self.files(transcript))
         else {
             return;
         };
         statements.push("return 0;".to_owned());
-        let reproducer = &mut finding.reproducer;
         let link_flags = [document.link_flags(), amendments.link_flags()].concat();
         let parts = self.parts(reproducer.name.clone(), &detector.flags(false), link_flags);
         reproducer.commands = self.commands(&parts);
-        let variable = options(finding.kind)
-            .filter(|_| !detector.is_plain())
-            .map(|(name, value)| format!("{name}={value} "));
+        let variable =
+            options(kind).filter(|_| !detector.is_plain()).map(|(name, value)| format!("{name}={value} "));
         let stdin = if reproducer.stdin.is_empty() { "/dev/null" } else { Reproducer::STDIN };
         reproducer.commands.push(format!("{}./{PROGRAM} < {stdin}", variable.unwrap_or_default()));
         if self.vocabulary.includes_klee {
@@ -177,10 +182,7 @@ impl Native<'_> {
                 .files
                 .push(DataFile { name: format!("{KLEE_FOLDER}/klee/klee.h"), bytes: KLEE_HEADER.into() });
         }
-        let title = literal::remark(&format!(
-            "{}:{}: {}: {}",
-            finding.file, finding.line, finding.kind, finding.message
-        ));
+        let title = literal::remark(title);
         let commands: String = reproducer
             .commands
             .iter()

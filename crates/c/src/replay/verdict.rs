@@ -58,6 +58,7 @@ impl Trial<'_> {
             environment: detector::environment(Some(finding.kind)),
             stdin: &reproducer.stdin.0,
             files: &reproducer.files,
+            keeps_output: false,
             patience: *patience,
             deadline: *deadline,
         };

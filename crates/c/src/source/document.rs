@@ -7,11 +7,13 @@ use pathcomb_c_code::Code;
 
 use super::words::{Vocabulary, parts};
 use super::{Amendments, Prelude};
+use crate::rules::Watching;
 
-const SUPPORT: &str = include_str!("support.c");
+const SUPPORT: [&str; 2] = [include_str!("support.c"), include_str!("watching.c")];
 
 /// Each header, with the names that our text takes from it.
-const HEADERS: [(&str, &str); 15] = [
+const HEADERS: [(&str, &str); 17] = [
+    ("elf.h", "Elf64_Ehdr"),
     ("errno.h", "errno"),
     ("fcntl.h", "O_CREAT"),
     ("limits.h", "SHRT_MIN SHRT_MAX USHRT_MAX INT_MIN INT_MAX UINT_MAX LONG_MIN LONG_MAX ULONG_MAX"),
@@ -21,8 +23,9 @@ const HEADERS: [(&str, &str); 15] = [
     ("stdio.h", "FILE stderr fflush printf vprintf vsprintf vsnprintf fclose"),
     ("stdlib.h", "malloc calloc free exit abort getenv atoi"),
     ("string.h", "memcpy memset memcmp strcmp strlen strchr"),
-    ("sys/mman.h", "mprotect"),
+    ("sys/mman.h", "mprotect PROT_READ"),
     ("sys/stat.h", "stat"),
+    ("sys/syscall.h", "SYS_write SYS_openat SYS_pread64"),
     ("sys/wait.h", "waitpid"),
     ("time.h", "time_t"),
     ("unistd.h", "_exit dup2 fork sysconf"),
@@ -43,6 +46,9 @@ pub struct Document<'a> {
     pub interception: Interception,
     /// Those that the user has said return an input.
     pub input_functions: &'a [String],
+    pub watching: Option<&'a Watching>,
+    /// What follows the user's code.
+    pub preamble: &'static str,
     helpers: BTreeMap<String, String>,
     /// The helpers that are there without being mentioned.
     required: BTreeSet<String>,
@@ -62,9 +68,20 @@ impl<'a> Document<'a> {
         let helper = |part: &str| {
             part.split_once(" */\n").map(|(name, text)| (name.to_owned(), text.trim().to_owned()))
         };
-        let helpers = SUPPORT.split("\n/*: ").skip(1).filter_map(helper).collect();
+        let helpers =
+            SUPPORT.iter().flat_map(|text| text.split("\n/*: ").skip(1)).filter_map(helper).collect();
         let (required, wrapped) = Default::default();
-        Document { code, vocabulary, interception, input_functions: &[], helpers, required, wrapped }
+        Document {
+            code,
+            vocabulary,
+            interception,
+            input_functions: &[],
+            watching: None,
+            preamble: "",
+            helpers,
+            required,
+            wrapped,
+        }
     }
 
     /// Adds a helper. Gives how to mention it.
@@ -84,6 +101,15 @@ impl<'a> Document<'a> {
 
     pub fn wraps(&self, name: &str) -> bool {
         self.wrapped.contains(name)
+    }
+
+    pub fn has_stub(&self, name: &str) -> bool {
+        self.helpers.contains_key(&format!("stub_{name}"))
+    }
+
+    /// Has the linker send a function's calls to a wrapper. Says whether the caller has to define that.
+    pub fn claim(&mut self, name: &str) -> bool {
+        self.wrapped.insert(name.to_owned())
     }
 
     pub fn require(&mut self, name: &str) {
@@ -126,9 +152,10 @@ impl<'a> Document<'a> {
         }
         let _ = write!(
             text,
-            "{}\n{}{}",
+            "{}\n{}{}{}",
             prelude.inclusions,
             headers(&[&own, body], amendments),
+            self.preamble,
             self.resolve(&own)
         );
         let body_start = text.matches('\n').count();

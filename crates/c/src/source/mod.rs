@@ -18,7 +18,7 @@ pub use self::stubs::{Files, Stubs};
 use self::types::{declaration, spelling, unqualified};
 pub use self::values::{number, wrapped};
 pub use self::variables::{Style, Variables};
-pub use self::words::{Vocabulary, identifier, mentions_word};
+pub use self::words::{Vocabulary, identifier, mentions_word, parts};
 
 /// A line is broken where it has come to about this many characters.
 const WIDTH: usize = 84;

@@ -36,7 +36,6 @@ impl Prelude {
             );
         }
         for (unit, path) in paths.iter().enumerate() {
-            let (open, close) = if path.contains('"') { ('<', '>') } else { ('"', '"') };
             let twins = twins(code, unit);
             for name in &twins {
                 let _ = writeln!(
@@ -45,11 +44,21 @@ impl Prelude {
                     vocabulary.free(&format!("{name}_of_file_{}", unit + 1))
                 );
             }
-            let _ = writeln!(inclusions, "#include {open}{path}{close}");
+            let _ = writeln!(inclusions, "#include {}", header_name(path));
             inclusions.extend(twins.iter().map(|name| format!("#undef {name}\n")));
         }
         Prelude { definitions: String::new(), inclusions, has_main: main.is_some() }
     }
+}
+
+/// It has no escapes. Between angle brackets only a whole path is found.
+fn header_name(path: &str) -> String {
+    let name = match std::path::absolute(path) {
+        Ok(whole) if path.contains('"') => format!("<{}>", whole.display()),
+        _ => format!("\"{path}\""),
+    };
+    // Lines are joined after trigraphs have been replaced.
+    name.replace("??", "?\\\n?")
 }
 
 /// The static functions and the variables in a unit's own source whose names something else has too. The first unit

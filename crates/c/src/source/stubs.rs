@@ -1,7 +1,7 @@
 //! Gives a native run the surroundings that the interpreter's run had.
 
-use pathcomb_c_code::{Call, Code, Constant, FloatKind, Function, FunctionId, Instruction};
-use pathcomb_c_machine::{Fault, Transcript};
+use pathcomb_c_code::{Call, Code, FloatKind, Function, FunctionId, Instruction};
+use pathcomb_c_machine::{Fault, StandIn, Transcript};
 use pathcomb_theory::word::Sign;
 
 use super::values::wrapped;
@@ -15,10 +15,12 @@ const IDLE: [&str; 7] = ["sleep", "usleep", "nanosleep", "setsockopt", "shutdown
 const MAX_VALUES: usize = 20_000;
 
 /// The functions of test harnesses that return no input: a name, a result, parameters and a body.
-const HARNESS: [(&str, &str, &str, &str); 16] = [
+const HARNESS: [(&str, &str, &str, &str); 18] = [
     ("klee_make_symbolic", "void", "void *object, size_t size", "$next_chunk(&$fake_klee, object, size);"),
     ("klee_assume", "void", "int holds", "if (!holds) exit(0);"),
     ("__VERIFIER_assume", "void", "int holds", "if (!holds) exit(0);"),
+    ("__CPROVER_assume", "void", "int holds", "if (!holds) exit(0);"),
+    ("assume", "void", "int holds", "if (!holds) exit(0);"),
     ("__VERIFIER_assert", "void", "int holds", "if (!holds) abort();"),
     ("assert", "void", "int holds", "if (!holds) abort();"),
     ("klee_assert", "void", "int holds", "if (!holds) abort();"),
@@ -182,6 +184,12 @@ impl Stubs {
                 && !transcript.returns.contains_key(name)
             {
                 self.give_results(document, name, &[]);
+            } else if document
+                .watching
+                .is_some_and(|it| it.stand_ins.contains(&(name.to_owned(), StandIn::Object)))
+            {
+                let body = "static long double objects[256][256];\nstatic unsigned count;\nreturn objects[count++ % 256];";
+                self.replace(document, name, "void *", "void", body);
             } else if IDLE.contains(&name) && is_called(name) {
                 self.replace(document, name, "int", "void", "return 0;");
             } else if name.starts_with("__VERIFIER_atomic") && function.body.is_none() {
@@ -252,8 +260,15 @@ impl Stubs {
         let head = format!("{result} $stub_{name}({parameters})");
         let body: String = body.lines().map(|line| format!("    {line}\n")).collect();
         let Some(function) = defined(document.code, name) else {
-            let helper = document
-                .define(&format!("stub_{name}"), format!("{head} __asm__(\"{name}\");\n{head} {{\n{body}}}"));
+            let hooks = document.watching.map_or(&[][..], |watching| &watching.list.hooks);
+            let text = if hooks.iter().any(|hook| hook.method == name) {
+                // Where it knows that the stub has no parameters, clang drops the arguments that a rule reads.
+                let stub = document.vocabulary.free(&format!("stub_{name}"));
+                format!("{head} {{\n{body}}}\n__asm__(\".globl {name}\\n.set {name}, {stub}\");")
+            } else {
+                format!("{head} __asm__(\"{name}\");\n{head} {{\n{body}}}")
+            };
+            let helper = document.define(&format!("stub_{name}"), text);
             return document.require(&helper);
         };
         let stub = document.define(&format!("stub_{name}"), format!("static {head} {{\n{body}}}"));
@@ -294,12 +309,7 @@ fn calls_in<'a>(
         body.instructions.iter().zip(&body.sites).filter_map(move |(instruction, &site)| {
             let Instruction::Call(index) = instruction else { return None };
             let call = &body.calls[*index as usize];
-            let Constant::Bits(bits) =
-                code.constants.get(call.callee.index()).filter(|_| call.callee.is_constant())?
-            else {
-                return None;
-            };
-            Some((site, code.function_at(pathcomb_c_code::Address(*bits as u64))?, call))
+            Some((site, code.callee(call)?, call))
         })
     })
 }

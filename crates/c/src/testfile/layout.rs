@@ -108,6 +108,7 @@ impl Recipe {
     /// For a file in this folder, or anywhere.
     pub fn prelude(&self, native: &Native<'_>, folder: Option<&Path>) -> Prelude {
         let path = |file: &PathBuf| {
+            let folder = folder.filter(|folder| !relative(file, folder).to_string_lossy().contains('"'));
             folder.map_or(file.clone(), |folder| relative(file, folder)).display().to_string()
         };
         let paths: Vec<String> = self.included.iter().map(path).collect();

@@ -19,6 +19,7 @@ use pathcomb_model::{DataFile, FrontEndError, Suite, TestFile, WrittenCase};
 
 use self::draft::Rehearsed;
 use self::layout::Recipe;
+pub(crate) use self::snapshot::is_address;
 use self::text::{Body, Entry};
 use self::verify::{Blame, Trial, Verified};
 use crate::CFrontEnd;
@@ -53,7 +54,7 @@ pub fn write_tests(
         .map(|case| (case, None))
         .chain(suite.bugs.iter().map(|(case, bug)| (case, Some(bug))));
     let rehearsed: Vec<_> = cases.map(|(case, bug)| Rehearsed::new(front_end, case, bug)).collect();
-    let native = Native::new(&front_end.settings, &front_end.project)?;
+    let native = Native::of(front_end)?;
     let mut first_error = None;
     for recipe in Recipe::all(&native) {
         let mut attempt = Attempt::new(&native, recipe, &rehearsed);

@@ -113,6 +113,7 @@ impl Trial<'_> {
                 environment: environment(None),
                 stdin: &[],
                 files: &[],
+                keeps_output: false,
                 patience: PATIENCE,
                 deadline,
             };

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use pathcomb_c::project::{self, Allowance, Passed, Plan, Planned, Request};
-use pathcomb_c::{CFrontEnd, Checks, Clang, Settings};
+use pathcomb_c::{CFrontEnd, Checks, Clang, Settings, TypeHint};
 use pathcomb_model::{Finding, Replayed};
 use pathcomb_report::printable;
 
@@ -44,7 +44,16 @@ impl Language for C {
     fn units(&self, targets: &[Target], preparation: &Preparation<'_>) -> Result<Vec<Unit>, Failure> {
         let Preparation { build, jobs, deadline, writes_tests, .. } = *preparation;
         let here = std::env::current_dir().unwrap_or_default();
-        let passed = Passed::sort(&build.passed, &here).map_err(Failure::Setup)?;
+        let mut passed = Passed::sort(&build.passed, &here).map_err(Failure::Setup)?;
+        if preparation.compares && !writes_tests {
+            // Two versions lie in two places, which is no difference.
+            passed.compile_flags.push("-D__FILE__=\"source.c\"".into());
+        }
+        let hint = |hint: &super::TypeHint| TypeHint {
+            function: hint.function.clone(),
+            parameter: hint.parameter.clone(),
+            ty: hint.ty.clone(),
+        };
         let settings = Settings {
             checks: Checks {
                 narrowing: build.checks.contains(&CheckName::Narrowing),
@@ -56,6 +65,9 @@ impl Language for C {
             input_functions: build.input_functions.clone(),
             allocations_fail: !build.no_failing_allocations,
             writes_tests,
+            rules: preparation.rules.clone(),
+            compares: preparation.compares,
+            type_hints: preparation.type_hints.iter().map(hint).collect(),
             ..settings(&build.toolchain)?
         };
         let request =

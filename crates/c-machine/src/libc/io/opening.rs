@@ -81,6 +81,9 @@ impl Machine {
         if self.settings.blocks_effects {
             return Err(self.block_effect(effect));
         }
+        if self.watch.ending {
+            self.lose("the comparison of what a run does to files");
+        }
         self.transcribe(|transcript| _ = transcript.effect.get_or_insert_with(|| effect.to_owned()));
         Ok(())
     }

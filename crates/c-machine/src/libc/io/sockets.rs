@@ -86,6 +86,9 @@ fn tell_peer(machine: &mut Machine, call: &Invocation<'_>, index: usize) -> Flow
 
 pub(super) fn send(machine: &mut Machine, name: &str, buffer: Val, count: Val) -> Flow<Val> {
     machine.require_room(buffer, count, 1, false)?;
+    if machine.watch.ending {
+        machine.lose("the comparison of what a run sends");
+    }
     attempt(machine, name, |_| Ok(count))
 }
 

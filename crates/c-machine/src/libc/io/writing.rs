@@ -3,7 +3,7 @@
 use pathcomb_model::Limit;
 
 use super::reading::{EOF, item_sizes};
-use super::state::{Channel, Field, Role, Use};
+use super::state::{Attribute, Channel, Field, Role, Use};
 use super::{flat, sockets};
 use crate::calls::Invocation;
 use crate::libc::Model;
@@ -98,7 +98,9 @@ impl Writer {
 
     /// Whether what is written is needed at all.
     pub(crate) fn listens(self, machine: &Machine) -> bool {
-        self.keeps() || machine.transcribes() && matches!(self.role, Role::Stdout | Role::Chunked)
+        self.keeps()
+            || (machine.transcribes() || machine.watch.ending)
+                && matches!(self.role, Role::Stdout | Role::Chunked)
     }
 
     pub(crate) fn put(self, machine: &mut Machine, units: &Units, unit: u8) -> Flow<()> {
@@ -111,6 +113,12 @@ impl Writer {
             let count = machine.count(units);
             let place = flat::extend(machine, self.channel, count)?;
             return machine.write(place, units, 1, false);
+        }
+        if machine.is_symbolic() && matches!(units, Units::Symbolic(_)) {
+            if unit != WIDE {
+                return self.keep_for_ending(machine, units.clone());
+            }
+            machine.lose("wide output");
         }
         // The C locale has a question mark for a wide character that is not ASCII.
         let byte = |own: u32| if unit == WIDE && own > 0x7f { b'?' } else { own as u8 };
@@ -127,11 +135,37 @@ impl Writer {
         } else if !self.listens(machine) {
             return Ok(());
         }
-        let bytes = machine.inspect(from, count.bits).into_iter().flatten();
-        self.note(machine, &Vec::from_iter(bytes.map(|byte| byte.unwrap_or(0))))
+        let bytes = machine.inspect(from, count.bits).unwrap_or_default();
+        if machine.is_symbolic() && !bytes.contains(&None) {
+            let units = machine.read(from, count, 1)?;
+            return self.keep_for_ending(machine, units);
+        }
+        machine.lose("output of bytes without a value");
+        self.note(machine, &Vec::from_iter(bytes.into_iter().map(|byte| byte.unwrap_or(0))))
+    }
+
+    fn keep_for_ending(self, machine: &mut Machine, units: Units) -> Flow<()> {
+        let stream = match self.role {
+            Role::Stdout => 0,
+            _ => 1 + self.channel.node(machine)?.get(machine, Attribute::Entry)?.bits,
+        };
+        let parts = machine.printed.entry(stream).or_default();
+        match (parts.last_mut(), units) {
+            (Some(Units::Known(last)), Units::Known(units))
+                if last.len() > MAX_OUTPUT && !units.is_empty() =>
+            {
+                return Err(machine.overrun(Limit::Output));
+            }
+            (Some(Units::Known(last)), Units::Known(units)) => last.extend(units),
+            (_, units) => parts.push(units),
+        }
+        Ok(())
     }
 
     fn note(self, machine: &mut Machine, bytes: &[u8]) -> Flow<()> {
+        if machine.watch.ending {
+            self.keep_for_ending(machine, Units::of_bytes(bytes))?;
+        }
         let output = match self.role {
             Role::Stdout => machine.transcript.as_mut().map(|transcript| &mut transcript.output),
             _ => self.channel.node(machine)?.given(machine)?.map(|given| &mut given.written),
