@@ -7,7 +7,7 @@ from c_harness import bugs, confirmed
 from harness import clangs
 
 HINTED = """struct job { int parts; };
-int run(void *context, int shift) { return (1 << shift % 8) / (((struct job *)context)->parts - 7); }
+int run(void *context, int shift) { return (1 << shift % 8) / (((struct job *)context)->parts ^ 7); }
 """
 
 

@@ -85,5 +85,5 @@ int meter_read(const struct meter *meter) { return meter->total; }
     changed = ("returns 200", "returns 201")
     found = differences(search)
     assert found.pop("cap") == changed
-    # The private struct has another layout, which is no difference. What was added to it shows when it is read.
+    # Another layout of the private struct is no difference. Another sum in it shows when it is read.
     assert list(found.values()) == [changed]

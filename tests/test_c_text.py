@@ -1,4 +1,4 @@
-"""C files as people save them, their text in what we write, and input that is too large or not to be trusted."""
+"""C files as people save them, their text in what we write, and input that is too large or untrusted."""
 
 import json
 
