@@ -8,7 +8,7 @@ use std::os::unix::ffi::OsStringExt;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
 use include_dir::{Dir, include_dir};
@@ -21,8 +21,14 @@ static PYTHON_PARTS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/py");
 
 /// `_pathcomb.boot.CHANNEL`.
 const CHANNEL: RawFd = 3;
+/// `_pathcomb.cache._DESCRIPTOR`.
+const CACHE: RawFd = 5;
 const LOOKUP_TIME: Duration = Duration::from_secs(30);
 const ERRORS_SHOWN: u64 = 8000;
+
+/// What `_pathcomb.cache` appends to. Both sides of a `diff` share it. Without it, loading is only slower.
+static COMPILED: LazyLock<Option<File>> =
+    LazyLock::new(|| Some(tempfile::Builder::new().append(true).tempfile().ok()?.into_file()));
 
 /// Replaces the working folder, which `-c` puts first on the path, just long enough to import our package.
 const BOOT: &str = "import sys; sys.path.insert(0, sys.argv[1]); import _pathcomb.boot as b; b.main()";
@@ -133,7 +139,8 @@ impl Environment {
         command.current_dir(work).stdin(Stdio::null()).stdout(Stdio::null());
         command.stderr(errors.try_clone().map_err(failed)?);
 
-        let policy = (descriptors.into_iter())
+        let compiled = COMPILED.as_ref().and_then(|file| Some((CACHE, file.try_clone().ok()?.into())));
+        let policy = (descriptors.into_iter().chain(compiled))
             .fold(Policy::new(scratch.path()).inherit(CHANNEL, theirs), |it, (number, fd)| {
                 it.inherit(number, fd)
             });

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use pathcomb_model::{
-    Case, Executor, Finding, FrontEnd, FrontEndError, Observation, Observer, OracleVerdict, Program, Suite,
-    Suspect, TestFile, Trace, Watch,
+    Case, Executor, Finding, FrontEnd, FrontEndError, Observation, Observer, OracleVerdict, Outcome, Program,
+    Suite, Suspect, TestFile, Trace, Watch,
 };
 
 use crate::locate::Module;
@@ -37,11 +37,7 @@ impl PythonFrontEnd {
     ) -> Result<PythonFrontEnd, FrontEndError> {
         let Loaded { facts, outline, mut worker } = Worker::load(&environment, &module, &options, deadline)?;
         let program = discover::program(&facts, outline, selection)?;
-        let mut replayer =
-            Replayer::new(environment.clone(), module.clone()).with_rules(options.rules.clone());
-        if !program.targets.is_empty() {
-            replayer.warm_up();
-        }
+        let replayer = Replayer::new(environment.clone(), module.clone()).with_rules(options.rules.clone());
         worker.start(&program)?;
         Ok(PythonFrontEnd {
             environment,
@@ -75,13 +71,21 @@ impl Executor for PythonFrontEnd {
         if cases.is_empty() {
             return Ok(Vec::new());
         }
-        match self.worker.run(cases, watch, self.deadline) {
+        // Each interpreter for replays costs an import, so none is started before it is likely to be used.
+        if self.options.writes_tests || self.options.compares {
+            self.replayer.warm_up();
+        }
+        let traces = match self.worker.run(cases, watch, self.deadline) {
             Err(Failure::Lost(_)) => {
                 self.restart()?;
-                Ok(self.worker.run(cases, watch, self.deadline)?)
+                self.worker.run(cases, watch, self.deadline)?
             }
-            traces => Ok(traces?),
+            traces => traces?,
+        };
+        if traces.iter().any(|trace| !matches!(trace.outcome, Outcome::Returned | Outcome::Rejected)) {
+            self.replayer.expect_suspects();
         }
+        Ok(traces)
     }
 
     fn set_deadline(&mut self, deadline: Option<Instant>) {

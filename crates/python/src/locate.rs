@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use pathcomb_model::FrontEndError;
+use unicode_ident::{is_xid_continue, is_xid_start};
 
 use imports::Imports;
 
@@ -15,6 +16,8 @@ use imports::Imports;
 const STANDARD_MODULES: &str = include_str!("locate/standard_modules.txt");
 const KEYWORDS: &str = "False None True and as assert async await break class continue def del elif else except \
     finally for from global if import in is lambda nonlocal not or pass raise return try while with yield";
+/// Instrumenting takes several hundred times a file's size in memory.
+const MOST_SOURCE_MIB: u64 = 2;
 const PROJECT_MARKERS: [&str; 5] = ["pyproject.toml", "setup.py", "setup.cfg", ".git", ".hg"];
 const INSTALL_FOLDERS: [&str; 2] = ["site-packages", "dist-packages"];
 const TEST_FOLDERS: [&str; 2] = ["test", "tests"];
@@ -65,8 +68,7 @@ impl Module {
     pub fn of_file_in(path: &Path, surroundings: &Surroundings) -> Result<Module, FrontEndError> {
         let shown = path.display().to_string();
         let fail = |problem: String| FrontEndError::Setup(format!("{shown}: {problem}"));
-        let source = fs::read(surroundings.working_directory.join(path))
-            .map_err(|error| fail(format!("cannot be read: {error}")))?;
+        let source = read_source(&surroundings.working_directory.join(path)).map_err(fail)?;
         let (Some(folder), Some(file_name), true) =
             (path.parent().and_then(|parent| surroundings.folder(parent)), path.file_name(), is_python(path))
         else {
@@ -76,7 +78,7 @@ impl Module {
         let stem = path.file_stem().unwrap_or_default().to_string_lossy();
         if !is_identifier(&stem) {
             return Err(fail(format!(
-                "tests cannot import it, because `{stem}` is not a valid module name; rename the file"
+                "tests cannot import it, because `{stem}` is not a valid module name; rename or exclude the file"
             )));
         }
 
@@ -100,6 +102,21 @@ impl Module {
         }
         Ok(Module { shown, file, name, roots })
     }
+}
+
+/// The bytes of a source file, or what is wrong with it.
+fn read_source(file: &Path) -> Result<Vec<u8>, String> {
+    let unreadable = |error| format!("cannot be read: {error}");
+    let metadata = fs::metadata(file).map_err(unreadable)?;
+    if !metadata.is_file() {
+        return Err("is not a regular file".into());
+    }
+    if metadata.len() > MOST_SOURCE_MIB << 20 {
+        return Err(format!(
+            "is larger than {MOST_SOURCE_MIB} MiB, the limit for a Python file; split it or exclude it"
+        ));
+    }
+    fs::read(file).map_err(unreadable)
 }
 
 /// The folders from which a file in `folder` may be named, the best first.
@@ -165,7 +182,8 @@ fn why_unnamed(folder: &Path, stem: &str, depth: usize) -> String {
     }
 }
 
-/// The Python files in a folder and below it, in a fixed order, without tests, tools and installed or generated code.
+/// The Python files in a folder and below it, in a fixed order, without tests, tools, files that define
+/// nothing, and installed or generated code.
 pub fn files_in(folder: impl AsRef<Path>) -> Result<Vec<PathBuf>, FrontEndError> {
     let folder = folder.as_ref();
     let mut paths = fs::read_dir(folder)
@@ -197,12 +215,18 @@ fn holds_own_code(folder: &Path) -> bool {
 }
 
 fn is_own_code(file: &Path, name: &str) -> bool {
-    let text = || String::from_utf8_lossy(&fs::read(file).unwrap_or_default()).into_owned();
+    if name.starts_with("test_") || TOOL_FILES.contains(&name) {
+        return false;
+    }
+    // Loading it will say what is wrong.
+    let Ok(source) = read_source(file) else { return true };
+    // Without the zeros, a file in UTF-16 gets its error too.
+    let text = String::from_utf8_lossy(&source).replace('\0', "");
     // Ordinary modules have such names too, as in `primality_test.py`.
-    let has_tests = || text().lines().any(|line| line.trim_start().starts_with("def test"));
-    let test = name.starts_with("test_") || (name.ends_with("_test.py") && has_tests());
-    let empty_package = name == "__init__.py" && text().trim().is_empty();
-    !(test || empty_package || TOOL_FILES.contains(&name))
+    let is_test =
+        name.ends_with("_test.py") && text.lines().any(|it| it.trim_start().starts_with("def test"));
+    let mut words = text.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_');
+    !is_test && words.any(|word| matches!(word, "def" | "class" | "lambda"))
 }
 
 fn is_python(path: &Path) -> bool {
@@ -226,8 +250,8 @@ pub(crate) fn is_standard(name: &str) -> bool {
 }
 
 /// Whether Python source can use the text as a name.
-pub(crate) fn is_identifier(name: &str) -> bool {
-    name.starts_with(|first: char| first.is_alphabetic() || first == '_')
-        && name.chars().all(|letter| letter.is_alphanumeric() || letter == '_')
+pub fn is_identifier(name: &str) -> bool {
+    name.starts_with(|first: char| is_xid_start(first) || first == '_')
+        && name.chars().all(is_xid_continue)
         && !KEYWORDS.split_whitespace().any(|keyword| keyword == name)
 }

@@ -10,6 +10,7 @@ use serde::Serialize;
 pub struct Options {
     /// Whether two versions are compared, so that routines need digests.
     pub compares: bool,
+    pub writes_tests: bool,
     pub rules: Arc<Rules>,
     pub type_hints: Vec<TypeHint>,
 }

@@ -28,8 +28,7 @@ impl Language for Python {
     }
 
     fn recognises_name(&self, name: &str, _: &Build) -> bool {
-        name.split('.')
-            .all(|part| !part.is_empty() && part.chars().all(|unit| unit == '_' || unit.is_alphanumeric()))
+        name.split('.').all(locate::is_identifier)
     }
 
     fn holds_sources(&self, folder: &Path) -> bool {
@@ -47,8 +46,12 @@ impl Language for Python {
         let type_hints = (preparation.type_hints.iter().cloned())
             .map(|super::TypeHint { function, parameter, ty }| TypeHint { function, parameter, ty })
             .collect();
-        let options =
-            Options { compares: preparation.compares, rules: preparation.rules.clone(), type_hints };
+        let options = Options {
+            compares: preparation.compares,
+            writes_tests: preparation.writes_tests,
+            rules: preparation.rules.clone(),
+            type_hints,
+        };
         let mut units: Vec<Unit> = Vec::new();
         for target in targets {
             let (files, is_implied) = files(target, &environment)?;

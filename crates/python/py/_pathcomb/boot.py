@@ -91,6 +91,9 @@ def main() -> None:
     del sys.argv[1:]
     roots.extend(dict.fromkeys(folders))
     name = f"{__package__}.{entry}"
+    from . import cache
+
+    cache.install()
     __import__(name)
     _enter_project()
     sys.modules[name].main()

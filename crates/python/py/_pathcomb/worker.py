@@ -26,6 +26,7 @@ MOST_OUTPUT = 1 << 20
 """Bytes that one run may print."""
 _LONGEST_MESSAGE = 300
 _MOST_GARBAGE = 700
+_GARBAGE_OF_LOADING = 200_000
 
 target_file = ""
 
@@ -73,6 +74,9 @@ def main() -> None:
     extension, target_file, name, patience, wishes = map(os.fsdecode, boot.receive().split(b"\0"))
     options = json.loads(os.fsencode(wishes))
     faulthandler.enable(2)
+    # Syntax trees have very many nodes, and no cycles.
+    threshold = gc.get_threshold()
+    gc.set_threshold(_GARBAGE_OF_LOADING)
     faulthandler.dump_traceback_later(max(float(patience), 0.001), file=2, exit=True)
     project.add_module(name, target_file)
     with boot.OwnImports():
@@ -95,6 +99,7 @@ def main() -> None:
         facts = discover.refusal(str(error), error.line)
     effects.end(importing=True)
     boot.send(facts.encode())
+    gc.set_threshold(*threshold)
 
     _streams = sys.stdout, sys.stderr
     _environment.update(os.environ)

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
-use super::{is_identifier, is_python, is_standard};
+use super::{is_identifier, is_python, is_standard, read_source};
 
 /// How many files of a package are read to learn what it calls itself.
 const FILES_READ: usize = 40;
@@ -30,7 +30,7 @@ impl Imports {
             entries.map(|entry| entry.path()).filter(|path| is_python(path) && path.is_file()).collect();
         let mut imports = Imports::default();
         for file in files.iter().take(FILES_READ) {
-            imports.read(&fs::read(file).unwrap_or_default());
+            imports.read(&read_source(file).unwrap_or_default());
         }
         imports
     }

@@ -55,6 +55,11 @@ impl Replayer {
     pub fn warm_up(&mut self) {
         self.pool.warm_up();
     }
+
+    /// Starts the one interpreter that confirms findings.
+    pub fn expect_suspects(&mut self) {
+        self.pool.warm_up_first();
+    }
 }
 
 /// The time by which some work must be done.

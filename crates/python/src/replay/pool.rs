@@ -210,6 +210,13 @@ impl Pool {
         self.warming = thread::Builder::new().spawn(start).ok().map(|thread| (thread, is_needed));
     }
 
+    /// Like [`Pool::warm_up`], for the first interpreter alone.
+    pub fn warm_up_first(&mut self) {
+        if self.warming.is_none() {
+            let _ = start_up_to(1, &mut self.servers, &self.environment, &self.module, &self.rules);
+        }
+    }
+
     fn end_warming(&mut self) {
         if let Some((thread, is_needed)) = self.warming.take() {
             is_needed.store(true, Ordering::Relaxed);

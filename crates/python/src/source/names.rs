@@ -53,7 +53,7 @@ pub struct Names {
 /// The first name of an expression, and the rest.
 fn split(expression: &str) -> (&str, &str) {
     expression
-        .split_at(expression.find(|it: char| !it.is_alphanumeric() && it != '_').unwrap_or(expression.len()))
+        .split_at(expression.find(|it: char| !unicode_ident::is_xid_continue(it)).unwrap_or(expression.len()))
 }
 
 impl Names {

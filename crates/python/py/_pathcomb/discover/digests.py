@@ -5,110 +5,62 @@ The file's other functions that a definition may call are left to its routine's 
 
 from __future__ import annotations
 
-import ast
-import hashlib
 import os
 import sys
-from collections.abc import Iterable, Iterator
-from functools import cached_property
-from types import ModuleType
+from collections.abc import Callable, Iterable, Iterator
+from types import FunctionType, ModuleType
+from typing import Any
 
 from .. import boot, project
 from ..portrait import Portrait
-from .source import parse
-from .syntax import FunctionNode
+from ..visible import is_projects
+from .parts import Import, bound_name, hashed, parts_of
 
 _IMPLICIT = frozenset(
     {"__init_subclass__", "__del__"}
     | {"__getattr__", "__getattribute__", "__setattr__", "__get__", "__set__", "__set_name__"}
 )
 """Methods that Python calls where no name or operator shows it."""
-_MUTATORS = frozenset(
-    {"add", "append", "appendleft", "clear", "discard", "extend", "insert", "pop", "popitem", "popleft"}
-    | {"register", "remove", "reverse", "seed", "setdefault", "sort", "update"}
-)
-_INERT_BASES = frozenset({"ABC", "Generic", "Protocol", "object"})
+_INERT_MODULES = frozenset({"abc", "builtins", "enum", "typing"})
+"""Their classes call no method of a subclass but special ones, and those that start with an underscore."""
 _REFLECTION = frozenset({"globals", "eval", "exec", "vars"})
-_Import = ast.Import | ast.ImportFrom
 
-
-class _Part:
-    """A function, or a statement outside functions. That of a class leaves out its methods."""
-
-    def __init__(self, file: _File, node: ast.stmt, owner: _Part | None = None) -> None:
-        self.file, self.node, self.owner = file, node, owner
-        self.is_function = isinstance(node, FunctionNode)
-        self.members: list[_Part] = []
-        if isinstance(node, ast.ClassDef):
-            self.members = [_Part(file, inner, self) for inner in node.body if _is_definition(inner)]
-            node.body = [inner for inner in node.body if not _is_definition(inner)]
-
-    @cached_property
-    def nodes(self) -> list[ast.AST]:
-        return list(ast.walk(self.node))
-
-    @cached_property
-    def text(self) -> str:
-        return _dump(self.node)
-
-    @cached_property
-    def mentions(self) -> set[tuple[str, str | None]]:
-        """Each name that it reads, and the attribute that follows."""
-        owners = {id(node.value): node.attr for node in self.nodes if isinstance(node, ast.Attribute)}
-        found = {(node.id, owners.get(id(node))) for node in self.nodes if isinstance(node, ast.Name)}
-        hints = (getattr(node, "annotation", None) for node in self.nodes)
-        quoted = (it.value for hint in hints if hint for it in ast.walk(hint) if isinstance(it, ast.Constant))
-        return found | {(name, None) for name in quoted if isinstance(name, str)}
-
-    @cached_property
-    def writes(self) -> set[str]:
-        """The global names that it may bind, or whose values it may change."""
-        found: set[str] = set()
-        for node in self.nodes:
-            match node:
-                case ast.Global():
-                    found.update(node.names)
-                case ast.Attribute(ctx=ast.Store() | ast.Del()) | ast.Subscript(ctx=ast.Store() | ast.Del()):
-                    found.add(_root(node))
-                case ast.Attribute() if node.attr in _MUTATORS:
-                    found.add(_root(node))
-                case _ if self.is_function or isinstance(self.node, ast.ClassDef):
-                    pass
-                case ast.Name(ctx=ast.Store() | ast.Del()):
-                    found.add(node.id)
-                case ast.alias():
-                    found.add(node.asname or node.name.partition(".")[0])
-                case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
-                    found.add(node.name)
-        return found
-
-    def family(self) -> Iterator[_Part]:
-        yield self
-        for member in self.members:
-            yield from member.family()
+_Node = int | tuple[Any, ...]
+"""A hash, or a method of `Digests` with its arguments, which yields the nodes that this one relies on."""
 
 
 class _File:
+    """Its parts are known by their indices."""
+
     def __init__(self, path: str) -> None:
         self.path = path
-        tree = parse(path)
-        if not any(getattr(node, "attr", getattr(node, "id", "")) == "__doc__" for node in ast.walk(tree)):
-            _drop_docstrings(tree)
-        self.top = [_Part(self, node) for node in _statements(tree.body)]
-        self.parts = [part for outer in self.top for part in outer.family()]
-        self.defining: dict[str, list[_Part]] = {}
-        self.writing: dict[str, list[_Part]] = {}
-        for part in self.parts:
-            if part.owner is None and _is_definition(part.node):
-                self.defining.setdefault(vars(part.node)["name"], []).append(part)
+        self.parts = parts_of(path)
+        self.members: dict[int | None, list[int]] = {None: []}
+        self.defining: dict[str, list[int]] = {}
+        self.writing: dict[str, list[int]] = {}
+        self.names: set[str] = set()
+        for index, part in enumerate(self.parts):
+            self.members[index] = []
+            self.members[part.owner].append(index)
+            if part.owner is None:
+                if part.name:
+                    self.defining.setdefault(part.name, []).append(index)
+                self.names |= {part.name} if part.kind == "function" else {part.name, *part.writes}
             for name in part.writes:
-                self.writing.setdefault(name, []).append(part)
-        self.names = self.defining.keys() | {
-            name for it in self.top if not it.is_function for name in it.writes
-        }
-        self.names |= {
-            name for it in self.parts for node in it.nodes if type(node) is ast.Global for name in node.names
-        }
+                self.writing.setdefault(name, []).append(index)
+            self.names |= part.declared
+        self.names.discard("")
+
+    def family(self, index: int) -> Iterator[int]:
+        yield index
+        for member in self.members[index]:
+            yield from self.family(member)
+
+
+class _Edges(dict[_Node, frozenset[_Node]]):
+    def __missing__(self, node: _Node) -> frozenset[_Node]:
+        self[node] = frozenset(() if isinstance(node, int) else node[0](*node[1:]))
+        return self[node]
 
 
 class Digests:
@@ -118,156 +70,147 @@ class Digests:
         self._files = {path: _File(path)}
         self._target = self._files[path]
         self._module = module
-        self._found: dict[tuple[_File, int, str], _File | None] = {}
-        self._values: dict[str, str] = {}
-        self._own: set[_Part] = set()
-        self._texts: set[str] = set()
-        self._reached: set[object] = set()
-        self._pending: list[_Part] = []
+        self._found: dict[tuple[str, str], _File | None] = {}
+        self._edges = _Edges()
 
     def by_line(self) -> list[tuple[int, int]]:
         """Return the line of each `def` and `class` with its digest, and line 0 with that of the whole."""
-        found = [(0, self._digest(self._target.parts))]
-        for part in self._target.parts:
-            lines = [
-                node.lineno for node in part.nodes if _is_definition(node) and isinstance(node, ast.stmt)
-            ]
-            if lines:
-                digest = self._digest(part.family())
-                found += [(line, digest) for line in lines]
+        file = self._target
+        found = [(0, self._digest(range(len(file.parts))))]
+        for index, part in enumerate(file.parts):
+            if part.lines:
+                digest = self._digest(file.family(index))
+                found += [(line, digest) for line in part.lines]
         return found
 
-    def _digest(self, parts: Iterable[_Part]) -> int:
-        self._own, self._texts, self._reached = set(parts), set(), set()
-        self._pending = [*self._own, *self._ambient(self._target)]
-        while self._pending:
-            part = self._pending.pop()
-            if self._is_new(part):
-                self._visit(part)
-        text = "\n".join(sorted(self._texts)).encode(errors="surrogatepass")
-        return int.from_bytes(hashlib.blake2b(text, digest_size=8).digest(), "little")
+    def _digest(self, own: Iterable[int]) -> int:
+        file = self._target
+        frontier: set[_Node] = {(self._part, file, it, file.parts[it].kind == "function") for it in own}
+        frontier.add((self._ambient, file))
+        reached: set[_Node] = set()
+        while frontier:
+            reached |= frontier
+            frontier = set().union(*map(self._edges.__getitem__, frontier)) - reached
+        return sum(node for node in reached if isinstance(node, int)) % (1 << 64)
 
-    def _is_new(self, key: object) -> bool:
-        is_new = key not in self._reached
-        self._reached.add(key)
-        return is_new
+    def _whole(self, file: _File, indices: Iterable[int]) -> list[_Node]:
+        return [(self._part, file, index, False) for index in indices]
 
-    def _ambient(self, file: _File) -> Iterator[_Part]:
+    def _ambient(self, file: _File) -> Iterator[_Node]:
         """Yield the statements that may change anything, such as a call that sets up a library."""
-        for part in file.top:
-            if _is_definition(part.node) or isinstance(part.node, _Import):
-                continue
-            others = (other for name in part.writes for other in file.writing[name])
-            if not part.writes or any(isinstance(other.node, _Import) for other in others):
-                yield part
+        for index in file.members[None]:
+            part = file.parts[index]
+            others = (file.parts[other] for name in part.writes for other in file.writing[name])
+            if part.kind == "other" and (not part.writes or any(it.kind == "import" for it in others)):
+                yield from self._whole(file, [index])
 
-    def _visit(self, part: _Part) -> None:
-        file = part.file
-        self._texts.add(part.text)
-        leaves_calls = part in self._own and part.is_function
-        decorators = getattr(part.node, "decorator_list", [])
-        decorating = {node.id for it in decorators for node in ast.walk(it) if isinstance(node, ast.Name)}
+    def _part(self, file: _File, index: int, leaves_calls: bool) -> Iterator[_Node]:
+        part = file.parts[index]
+        yield part.text
         for name, attribute in part.mentions:
             if name in _REFLECTION:
-                self._pending += file.parts
-            self._name(file, name, attribute, with_code=not leaves_calls or name in decorating)
-        if not isinstance(part.node, _Import):
-            for node in part.nodes:
-                for alias in node.names if isinstance(node, _Import) else ():
-                    self._import(file, node, alias, None)  # type: ignore[arg-type]
+                yield from self._whole(file, range(len(file.parts)))
+            yield self._name, file, name, attribute, not leaves_calls or name in part.eager
+        if part.kind != "import":
+            yield from ((self._import, file, each, None, False) for each in part.imports)
         if part.owner is not None:
-            self._class(part.owner, with_code=False)
+            yield self._class, file, part.owner, False
 
-    def _name(self, file: _File, name: str, attribute: str | None, *, with_code: bool) -> None:
-        if not self._is_new((file, name, attribute, with_code)):
-            return
+    def _name(self, file: _File, name: str, attribute: str | None, with_code: bool) -> Iterator[_Node]:
         if name not in file.names:
-            for part in file.writing.get("*", ()):
-                if isinstance(part.node, ast.ImportFrom):
-                    self._import(file, part.node, ast.alias(name), attribute, is_guess=True)
+            for index in file.writing.get("*", ()):
+                for level, module, imported, _ in file.parts[index].imports:
+                    if imported == "*":
+                        yield self._import, file, (level, module, name, None), attribute, True
             return
-        for part in file.defining.get(name, ()):
-            if not part.is_function:
-                self._class(part, with_code=with_code)
+        for index in file.defining.get(name, ()):
+            if file.parts[index].kind == "class":
+                yield self._class, file, index, with_code
             elif with_code:
-                self._pending.append(part)
-        for part in file.writing.get(name, ()):
-            if isinstance(part.node, _Import):
-                for alias in part.node.names:
-                    if (alias.asname or alias.name.partition(".")[0]) == name:
-                        self._import(file, part.node, alias, attribute)
+                yield from self._whole(file, [index])
+        for index in file.writing.get(name, ()):
+            part = file.parts[index]
+            if part.kind == "import":
+                wanted = (each for each in part.imports if bound_name(*each[2:]) == name)
+                yield from ((self._import, file, each, attribute, False) for each in wanted)
                 continue
-            self._pending.append(part)
-            writer = getattr((part.owner or part).node, "name", None)
-            if part.is_function:
-                self._pending += [other for other in file.top if _runs_on_import(other, writer)]
+            yield from self._whole(file, [index])
+            if part.kind == "function":
+                writer = (part if part.owner is None else file.parts[part.owner]).name
+                yield from self._whole(
+                    file, (it for it in file.members[None] if writer in file.parts[it].eager)
+                )
         if file is self._target and name not in file.defining:
-            self._texts.add(self._value(name))
+            yield self._value, name
 
-    def _class(self, part: _Part, *, with_code: bool) -> None:
-        if not self._is_new((part, with_code)):
+    def _class(self, file: _File, index: int, with_code: bool) -> Iterator[_Node]:
+        part = file.parts[index]
+        is_called = None if with_code or file is not self._target else self._called_by_bases(index)
+        if is_called is None:
+            yield from self._whole(file, file.family(index))
             return
-        bases = [getattr(base, "value", base) for base in getattr(part.node, "bases", [])]
-        # A library's base class may call any method.
-        is_open = any(
-            getattr(base, "id", "") not in part.file.defining.keys() | _INERT_BASES for base in bases
-        )
-        if with_code or is_open:
-            self._pending += part.family()
-            return
-        self._texts.add(part.text)
-        self._pending += [
-            it for it in part.members if not it.is_function or vars(it.node)["name"] in _IMPLICIT
-        ]
-        inherited = {getattr(base, "id", "") for base in bases}
+        yield part.text
         for name, attribute in part.mentions:
-            self._name(part.file, name, attribute, with_code=name not in inherited)
-            self._pending += [it for it in part.members if vars(it.node)["name"] == name]
+            yield self._name, file, name, attribute, name in part.eager
+        for member in file.members[index]:
+            kind, name = file.parts[member][:2]
+            if kind == "class" or name in _IMPLICIT or name in part.eager or is_called(name):
+                yield from self._whole(file, [member])
 
-    def _value(self, name: str) -> str:
-        """Return the text of a global's value, which may have come from a file of data."""
-        if name not in self._values:
-            value = vars(self._module).get(name)
-            is_data = type(value) in (bool, int, float, str, bytes, tuple, list, dict, set, frozenset)
-            text = Portrait(self._module.__name__, _refuse).text(value, None) if is_data else ""
-            self._values[name] = f"{name} {hashlib.blake2b(text.encode(errors='surrogatepass')).hexdigest()}"
-        return self._values[name]
+    def _called_by_bases(self, index: int) -> Callable[[str], bool] | None:
+        """Return a test for the methods that a library's base class may call. None if it may call any."""
+        cls = self._loaded(index)
+        if not issubclass(type(cls), type):
+            return None
+        names: set[str] = set()
+        for base in cls.__mro__[1:]:
+            if base.__module__ not in _INERT_MODULES and not is_projects(base):
+                functions = (it for it in vars(base).values() if type(it) is FunctionType)
+                names.update(vars(base), *(function.__code__.co_names for function in functions))
+        if "getattr" in names:
+            return None
+        # A changed constructor is a target of its own, and the methods are called after it.
+        names -= {"__init__", "__new__"}
+        return lambda name: name in names or (name[0] == name[-1] == "_" and not name.endswith("__"))
 
-    def _import(
-        self, file: _File, node: _Import, alias: ast.alias, attribute: str | None, *, is_guess: bool = False
-    ) -> None:
-        level, module = getattr(node, "level", 0), getattr(node, "module", None) or ""
-        self._texts.add(f"import {level} {module}" if is_guess else f"import {level} {module} {_dump(alias)}")
-        if inner := self._find(file, level, f"{module}.{alias.name}"):
-            is_bound = alias.asname or "." not in alias.name
-            if is_bound and attribute in inner.names:
-                self._enter(inner, attribute, None)
-            else:
-                self._enter(inner, None, None)
-        if isinstance(node, ast.ImportFrom) and (outer := self._find(file, level, module)):
-            self._enter(outer, None if alias.name == "*" else alias.name, attribute)
+    def _loaded(self, index: int | None) -> Any:
+        if index is None:
+            return self._module
+        part = self._target.parts[index]
+        return getattr(self._loaded(part.owner), "__dict__", {}).get(part.name)
 
-    def _enter(self, file: _File, name: str | None, attribute: str | None) -> None:
-        if self._is_new(file):
-            self._pending += self._ambient(file)
-        if name is not None:
-            self._name(file, name, attribute, with_code=True)
-        elif self._is_new((file, None)):
-            for each in file.names:
-                self._name(file, each, None, with_code=True)
+    def _value(self, name: str) -> Iterator[_Node]:
+        """Yield the hash of a global's value, which may have come from a file of data."""
+        value = vars(self._module).get(name)
+        if type(value) in (bool, int, float, str, bytes, tuple, list, dict, set, frozenset):
+            yield hashed(f"{name} {Portrait(self._module.__name__, _refuse).text(value, None)}")
+
+    def _import(self, file: _File, what: Import, attribute: str | None, is_guess: bool) -> Iterator[_Node]:
+        level, module, name, alias = what
+        yield hashed(f"import {what[:2] if is_guess else what}")
+        if inner := self._find(file, level, f"{module or ''}.{name}"):
+            is_narrow = (alias or "." not in name) and attribute in inner.names
+            yield self._enter, inner, attribute if is_narrow else None, None
+        if module is not None and (outer := self._find(file, level, module)):
+            yield self._enter, outer, None if name == "*" else name, attribute
+
+    def _enter(self, file: _File, name: str | None, attribute: str | None) -> Iterator[_Node]:
+        yield self._ambient, file
+        if name is None:
+            yield from ((self._name, file, each, None, True) for each in file.names)
+        else:
+            yield self._name, file, name, attribute, True
 
     def _find(self, file: _File, level: int, module: str) -> _File | None:
-        key = (file, level, module)
-        if key not in self._found:
-            self._found[key] = self._search(*key)
-        return self._found[key]
-
-    def _search(self, file: _File, level: int, module: str) -> _File | None:
-        folder = file.path
+        folder = file.path if level else ""
         for _ in range(level):
             folder = os.path.dirname(folder)
-        steps = module.replace(".", " ").split()
-        for base in [folder] if level else [*boot.roots, *sys.path] if steps else []:
+        if (folder, module) not in self._found:
+            self._found[folder, module] = self._search(folder, module.replace(".", " ").split())
+        return self._found[folder, module]
+
+    def _search(self, folder: str, steps: list[str]) -> _File | None:
+        for base in [folder] if folder else [*boot.roots, *sys.path] if steps else []:
             stem = os.path.join(base, *steps)
             for path in (os.path.join(stem, "__init__.py"), stem + ".py"):
                 if path not in self._files and project.owns(path) and os.path.isfile(path):
@@ -279,49 +222,3 @@ class Digests:
 
 def _refuse(_look: object) -> object:
     raise LookupError
-
-
-def _dump(node: object) -> str:
-    """Return the same for the same syntax. `ast.dump` fails on a very long integer."""
-    texts, pending = [], [node]
-    while pending:
-        item = pending.pop()
-        if isinstance(item, ast.AST):
-            texts.append(type(item).__name__)
-            pending += [value for name, value in ast.iter_fields(item) if name != "kind"]
-        elif isinstance(item, list):
-            texts.append(f"[{len(item)}")
-            pending += item
-        else:
-            texts.append(hex(item) if type(item) is int else repr(item))
-    return " ".join(texts)
-
-
-def _is_definition(node: ast.AST) -> bool:
-    return isinstance(node, FunctionNode | ast.ClassDef)
-
-
-def _root(node: ast.expr) -> str:
-    while isinstance(node, ast.Attribute | ast.Subscript | ast.Call):
-        node = node.func if isinstance(node, ast.Call) else node.value
-    return getattr(node, "id", "")
-
-
-def _runs_on_import(part: _Part, name: str | None) -> bool:
-    """Return whether loading the part may call what has this name."""
-    evaluated = getattr(part.node, "decorator_list", []) if part.is_function else [part.node]
-    return any(getattr(node, "id", "") == name for it in evaluated for node in ast.walk(it))
-
-
-def _statements(body: list[ast.stmt]) -> Iterator[ast.stmt]:
-    for node in body:
-        if isinstance(node, ast.If) and ast.unparse(node.test) == "__name__ == '__main__'":
-            yield from node.orelse
-        else:
-            yield node
-
-
-def _drop_docstrings(tree: ast.Module) -> None:
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Module | FunctionNode | ast.ClassDef) and ast.get_docstring(node, False):
-            del node.body[0]
