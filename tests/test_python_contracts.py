@@ -4,7 +4,7 @@ import pytest
 from harness import marked
 
 
-@pytest.mark.parametrize("file", ["documented.py", "decorated.py", "test_laws.py"])
+@pytest.mark.parametrize("file", ["documented.py", "decorated.py", "guarded.py", "test_laws.py"])
 def test_exactly_the_marked_contracts_are_broken_and_replay(project, file):
     search = project.add(f"contracts/{file}").check(file, runs=150, status=1)
     assert search.findings == marked(project / file, "BUG")

@@ -116,7 +116,12 @@ fn read_source(file: &Path) -> Result<Vec<u8>, String> {
             "is larger than {MOST_SOURCE_MIB} MiB, the limit for a Python file; split it or exclude it"
         ));
     }
-    fs::read(file).map_err(unreadable)
+    match fs::read(file).map_err(unreadable)? {
+        source if source.starts_with(b"\xff\xfe") || source.starts_with(b"\xfe\xff") => {
+            Err("is saved as UTF-16, which Python cannot read; save it as UTF-8".into())
+        }
+        source => Ok(source),
+    }
 }
 
 /// The folders from which a file in `folder` may be named, the best first.
@@ -220,8 +225,7 @@ fn is_own_code(file: &Path, name: &str) -> bool {
     }
     // Loading it will say what is wrong.
     let Ok(source) = read_source(file) else { return true };
-    // Without the zeros, a file in UTF-16 gets its error too.
-    let text = String::from_utf8_lossy(&source).replace('\0', "");
+    let text = String::from_utf8_lossy(&source);
     // Ordinary modules have such names too, as in `primality_test.py`.
     let is_test =
         name.ends_with("_test.py") && text.lines().any(|it| it.trim_start().starts_with("def test"));

@@ -5,17 +5,19 @@ Call `project.add_module` first, so that the project's `raise` statements are kn
 
 from __future__ import annotations
 
+import ast
 import re
 from collections.abc import Mapping, Sequence, Set
+from functools import cache
 from inspect import CO_VARARGS
-from itertools import islice
+from itertools import islice, takewhile
 from opcode import opmap
 from types import CodeType, FrameType, TracebackType
 
 from . import contracts, project
 
 DELIBERATE = "deliberate"
-"""A `raise` statement of the project raised it, the code asked to exit, or the callee promises it."""
+"""A `raise` statement of the project raised it, the code asked to exit, or the callee promises or refuses."""
 FAULT = "fault"
 REJECTED = "rejected"
 """The case itself has broken a contract, or a test has declined its input."""
@@ -26,6 +28,7 @@ RECURSION = "recursion"
 MEMORY = "memory"
 """A value was more than the machine can hold: too large for memory or a C integer, or a lone surrogate."""
 
+_MOST_FRAMES = 20
 _RAISE = opmap["RAISE_VARARGS"]
 _LOAD_ASSERTION_ERROR = opmap.get("LOAD_ASSERTION_ERROR") or opmap["LOAD_COMMON_CONSTANT"]
 _UNPACKING = ("not enough values to unpack", "too many values to unpack")
@@ -49,7 +52,7 @@ def classify(error: BaseException) -> tuple[str, str]:
         return DELIBERATE, "exception"
     if _exceeds_machine(error):
         return MEMORY, "exception"
-    if _is_promised(error):
+    if _is_promised(error) or _refuses_input(error):
         return DELIBERATE, "exception"
     if isinstance(error, AssertionError):
         return FAULT, "assertion"
@@ -88,14 +91,48 @@ def line_in(error: BaseException, file: str) -> int | None:
     return found.tb_lineno if found else None
 
 
+def stack(error: BaseException) -> list[tuple[str, str, int]]:
+    """Return the function, file and line of the project's innermost frames, the innermost first."""
+    frames = [(it.tb_frame.f_code, it.tb_lineno) for it in contracts.entries(error)]
+    own = [(code.co_name, code.co_filename, line) for code, line in frames if project.owns(code.co_filename)]
+    return own[::-1][:_MOST_FRAMES]
+
+
 def _callers(error: BaseException, breach: contracts.Breach) -> list[tuple[str, int]]:
-    """Return the project's calls that led to a check, but for those by which a decorator passes a call on."""
-    outside = ((it.tb_frame.f_code, it.tb_lineno) for it in islice(contracts.entries(error), breach.depth))
-    return [
-        (code.co_filename, line)
-        for code, line in outside
-        if project.owns(code.co_filename) and not (code.co_freevars and code.co_flags & CO_VARARGS)
-    ]
+    """Return the project's calls that led to a check."""
+    outside = filter(_is_own_call, islice(contracts.entries(error), breach.depth))
+    return [(entry.tb_frame.f_code.co_filename, entry.tb_lineno) for entry in outside]
+
+
+def _is_own_call(entry: TracebackType) -> bool:
+    """Return whether it is the project's, and not one by which a decorator passes a call on."""
+    code = entry.tb_frame.f_code
+    return project.owns(code.co_filename) and not (code.co_freevars and code.co_flags & CO_VARARGS)
+
+
+def _refuses_input(error: BaseException) -> bool:
+    """Return whether a function that the case itself has called fails in the asserts that it starts with."""
+    if type(error) is not AssertionError:
+        return False
+    entries = list(contracts.entries(error))
+    if not entries or list(filter(_is_own_call, entries)) != entries[-1:]:
+        return False
+    return any(entries[-1].tb_lineno in lines for lines in _guards(entries[-1].tb_frame.f_code.co_filename))
+
+
+@cache
+def _guards(file: str) -> list[range]:
+    """Return the lines of the leading asserts that read a parameter. In a test, they are claims."""
+    found = []
+    for node in ast.walk(contracts.syntax_of(file)):
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and not node.name.startswith("test"):
+            parameters = {it.arg for it in ast.walk(node.args) if isinstance(it, ast.arg)} - {"self", "cls"}
+            body = node.body[ast.get_docstring(node, clean=False) is not None :]
+            leading = list(takewhile(lambda it: isinstance(it, ast.Assert), body))
+            for guard in leading if len(leading) < len(body) else ():
+                if any(getattr(it, "id", "") in parameters for it in ast.walk(vars(guard)["test"])):
+                    found.append(range(guard.lineno, (guard.end_lineno or guard.lineno) + 1))
+    return found
 
 
 def _message(error: BaseException) -> str:

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 MOST_OUTPUT = 1 << 20
 """Bytes that one run may print."""
 _LONGEST_MESSAGE = 300
+_DEEPEST = 900
 _MOST_GARBAGE = 700
 _GARBAGE_OF_LOADING = 200_000
 
@@ -172,6 +173,8 @@ def _explain(error: BaseException) -> tuple[str, int | None]:
     line = failures.line_in(error, target_file)
     if isinstance(error, SyntaxError) and error.filename == target_file:
         return f"{type(error).__name__}: {error.msg}", error.lineno
+    if isinstance(error, RecursionError | MemoryError) and not failures.stack(error):
+        return f"it is nested too deeply; pathcomb takes about {_DEEPEST} levels of operators or blocks", None
     if isinstance(error, SystemExit):
         return f"importing it exits with {error.code or 0!r}"[:_LONGEST_MESSAGE], line
     message = ""

@@ -104,7 +104,11 @@ fn a_folder_gives_its_own_code_only() {
         "env/e.py",
     ];
     let mut files: Vec<_> = kept.iter().chain(&left).map(|name| (*name, "def f(): pass")).collect();
-    files.extend([("table-1.py", "default = 1"), ("pkg/__init__.py", "\n"), ("a_test.py", "def test_a(): pass")]);
+    files.extend([
+        ("table-1.py", "default = 1"),
+        ("pkg/__init__.py", "\n"),
+        ("a_test.py", "def test_a(): pass"),
+    ]);
     let tree = Tree::new(&files);
     assert_eq!(files_in(tree.0.path()).unwrap(), kept.map(|name| tree.0.path().join(name)));
 }

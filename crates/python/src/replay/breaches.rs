@@ -145,7 +145,6 @@ fn recorded(rules: &Rules, module: &Module, answer: Option<&Answer>) -> Vec<Reco
         Some(Answer::Stopped(stopped)) => &stopped.events,
         _ => &[],
     };
-    let here = std::env::current_dir().unwrap_or_default();
     let (mut monitors, mut arena) = (Monitors::new(Division::Exact), Arena::new());
     let kept = calls.iter().filter_map(|call| {
         let event = Event {
@@ -162,11 +161,7 @@ fn recorded(rules: &Rules, module: &Module, answer: Option<&Answer>) -> Vec<Reco
         if call.is_imported && monitors.take(rules, &event, &mut arena).verdict != Verdict::Holds {
             return None;
         }
-        let file = match Path::new(&call.file) {
-            file if file == module.file => module.shown.clone(),
-            file => file.strip_prefix(&here).unwrap_or(file).to_string_lossy().into_owned(),
-        };
-        Some(Recorded { event, file, line: call.line })
+        Some(Recorded { event, file: confirm::shown_file(module, Path::new(&call.file)), line: call.line })
     });
     kept.collect()
 }

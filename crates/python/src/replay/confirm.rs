@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use pathcomb_model::{
-    Details, Finding, FindingKind, FrontEndError, Outcome, Program, Replayed, Reproducer, Suspect,
+    Details, Finding, FindingKind, Frame, FrontEndError, Outcome, Program, Replayed, Reproducer, Suspect,
 };
 use pathcomb_rules::Rules;
 
 use super::pool::{self, Server};
-use super::protocol::{Answer, Drive, Job, Limits, Probe, ProbeStep, RaisedBy, Report, Source};
+use super::protocol::{Answer, Drive, Job, Limits, Probe, ProbeStep, Raised, RaisedBy, Report, Source};
 use super::steady::Context;
 use super::{Budget, Replayer};
 use crate::Environment;
@@ -200,7 +200,9 @@ impl Replayer {
                     |script| testfile::reproducer(&script, &drives, is_seeded, &mut names, &placement);
                 let code = script.map(write).unwrap_or_default();
                 self.drives.insert(suspect.case.clone(), drives);
-                finding(program, &module, suspect, verdict, code)
+                let mut found = finding(program, &module, suspect, verdict, code);
+                add_stack(&mut found, &module, answer.as_ref());
+                found
             }));
         }
         Ok(findings)
@@ -229,6 +231,35 @@ pub(super) fn finding(
         reproducer: reproducer(module, code),
         details: Details::default(),
     }
+}
+
+/// Also moves the finding to the failing operation, if that is in another file of the project.
+fn add_stack(finding: &mut Finding, module: &Module, answer: Option<&Answer>) {
+    let Some(Answer::Report(Report::Observed(seen))) = answer.filter(|_| finding.confirmed) else { return };
+    // A contract says who is to blame, and a recursion fails anywhere.
+    let is_plain = |raised: &&Raised| raised.contract.is_none() && raised.cause != RaisedBy::Recursion;
+    let Some(raised) = seen.failure.as_ref().filter(is_plain) else { return };
+    let frame = |(function, file, line): &(String, String, u32)| Frame {
+        function: function.clone(),
+        file: shown_file(module, Path::new(file)),
+        line: *line,
+    };
+    let stack: Vec<Frame> = raised.stack.iter().map(frame).collect();
+    let is_elsewhere = |frame: &&Frame| frame.file != finding.file && Path::new(&frame.file).is_file();
+    if let Some(Frame { file, line, .. }) = stack.first().filter(is_elsewhere).cloned() {
+        (finding.source, finding.file, finding.line) = (source_line(Path::new(&file), line), file, line);
+    }
+    if stack.len() > 1 {
+        finding.stack = stack;
+    }
+}
+
+/// The name under which a file of the project is reported.
+pub(super) fn shown_file(module: &Module, file: &Path) -> String {
+    if file == module.file {
+        return module.shown.clone();
+    }
+    file.strip_prefix(std::env::current_dir().unwrap_or_default()).unwrap_or(file).display().to_string()
 }
 
 pub(super) fn source_line(file: &Path, line: u32) -> String {

@@ -258,6 +258,8 @@ pub struct Raised {
     pub kind: FindingKind,
     /// The innermost in the module's file.
     pub line: Option<u32>,
+    /// The function, file and line of the project's frames, the innermost first.
+    pub stack: Vec<(String, String, u32)>,
     pub in_last_call: bool,
     /// Whether it arose before any of the project's code ran.
     pub in_script: bool,

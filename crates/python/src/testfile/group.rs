@@ -223,7 +223,14 @@ fn reason(finding: &Finding, lines: &BTreeSet<u32>, draft: &Draft<'_>) -> String
         .unwrap_or_default();
     let message = finding.message.strip_prefix(&prefix).unwrap_or(&finding.message);
     let numbers: Vec<String> = lines.iter().map(u32::to_string).collect();
-    let whole = format!("line{} {}: {message}", if lines.len() > 1 { "s" } else { "" }, numbers.join(", "));
+    let crosses_files = finding.stack.iter().any(|frame| frame.file != finding.file);
+    let file = finding.file.rsplit('/').next().filter(|_| crosses_files).map(|name| format!("{name}, "));
+    let whole = format!(
+        "{}line{} {}: {message}",
+        file.unwrap_or_default(),
+        if lines.len() > 1 { "s" } else { "" },
+        numbers.join(", ")
+    );
     if whole.chars().count() <= LONGEST_REASON {
         return whole;
     }

@@ -33,6 +33,38 @@ fn a_digest_changes_with_what_its_routine_relies_on() {
 }
 
 #[test]
+fn a_method_changes_no_other_unless_a_library_may_call_it() {
+    const CLASSES: &str = "
+import ast, collections.abc, helper
+class Plain(helper.Base):
+    after: 'Plain | None' = None
+    def push(self): return 'edit'
+    def pop(self): return 0
+class Fault(ValueError):
+    def push(self): return 'edit'
+    def pop(self): return 0
+class Table(collections.abc.Mapping):
+    def __getitem__(self, key): return 0
+    def __len__(self): return 0
+    def __iter__(self): return iter(())
+    def push(self): return 'edit'
+class Walker(ast.NodeVisitor):
+    def visit_Name(self, node): return 'edit'
+    def count(self, node): return self.visit(node)
+";
+    let digests = |source: &str| {
+        let subject = version("subject.py", source, "class Base: pass");
+        Vec::from_iter(subject.program().routines.iter().map(|it| (it.name.clone(), it.digest)))
+    };
+    let (old, new) = (digests(CLASSES), digests(&CLASSES.replace("edit", "edited")));
+    let changed = new.iter().filter(|it| !old.contains(it) && !it.0.ends_with("__init__"));
+    assert_eq!(
+        Vec::from_iter(changed.map(|it| &it.0)),
+        ["Plain.push", "Fault.push", "Table.push", "Walker.visit_Name", "Walker.count"]
+    );
+}
+
+#[test]
 fn endings_have_terms_and_observations_have_texts() {
     let mut subject = version("subject.py", SOURCE, HELPER);
     let list = subject.program().types.iter().position(|ty| ty.symbol.expression == "list").unwrap();

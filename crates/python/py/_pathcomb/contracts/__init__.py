@@ -3,7 +3,7 @@
 from .breach import Breach, BrokenContract
 from .docstrings import Unreadable
 from .enforce import Host, check_input, enforce
-from .libraries import adapt, breach_of, entries, is_declared, written_class
+from .libraries import adapt, breach_of, entries, is_declared, syntax_of, written_class
 
 __all__ = [
     "Breach",
@@ -16,5 +16,6 @@ __all__ = [
     "enforce",
     "entries",
     "is_declared",
+    "syntax_of",
     "written_class",
 ]

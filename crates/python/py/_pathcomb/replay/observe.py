@@ -214,6 +214,7 @@ class _Run:
             "contract": breach and world.printable(breach.describe()),
             "kind": kind,
             "line": failures.line_in(error, self.context.file),
+            "stack": [[name, world.printable(file), line or 0] for name, file, line in failures.stack(error)],
             "in_last_call": self.in_last_call,
             "in_script": bool(entry and entry.tb_frame.f_globals is self.names),
         }
