@@ -73,6 +73,18 @@ impl Queue {
         }
     }
 
+    fn keep_open(&mut self, tree: &Tree) {
+        match self {
+            Queue::DepthFirst(edges) | Queue::Random(edges) | Queue::RandomPath(edges) => {
+                edges.retain(|&edge| tree.is_open(edge))
+            }
+            Queue::BreadthFirst(edges) | Queue::Finishing(edges) => edges.retain(|&edge| tree.is_open(edge)),
+            Queue::Priority(priority) => priority.keep_open(tree),
+            Queue::Guided(guide) => guide.keep_open(tree),
+            Queue::Generational { edges, .. } => edges.retain(|&(.., edge)| tree.is_open(edge)),
+        }
+    }
+
     fn next(&mut self, tree: &Tree, context: &mut Context<'_>) -> Option<EdgeId> {
         loop {
             let edge = match self {
@@ -109,10 +121,14 @@ pub(super) struct Frontier {
     arms: Vec<Arm>,
     /// The arm whose edge is being solved or run.
     current: Option<usize>,
+    /// How many edges have been added since those that are no longer open were last dropped.
+    added: usize,
 }
 
 /// What a run costs beside its query, in the solver's units of work.
 const RUN_WORK: f64 = 300.0;
+/// A strategy does not notice the edges that others take, so a long search must sweep them out.
+const MAX_STALE: usize = 100_000;
 
 impl Frontier {
     pub fn new(strategy: Strategy, prunes: bool, rules: &Arc<Rules>) -> Frontier {
@@ -140,12 +156,14 @@ impl Frontier {
         Frontier {
             arms: queues.into_iter().map(|(queue, share)| Arm { queue, share, debt: 0.0 }).collect(),
             current: None,
+            added: 0,
         }
     }
 
     /// Takes the edges that a run opened, and credits the run to the strategy that asked for it.
     pub fn add(&mut self, openings: &[Opening], trace: &Trace, novelty: Novelty) {
         let current = self.current.take();
+        self.added += openings.len();
         if let Some(arm) = current.filter(|_| novelty >= Novelty::NewToTarget) {
             self.arms[arm].debt *= if novelty == Novelty::NewToFile { 0.25 } else { 0.75 };
         }
@@ -162,6 +180,10 @@ impl Frontier {
     }
 
     pub fn next(&mut self, tree: &Tree, context: &mut Context<'_>) -> Option<EdgeId> {
+        if self.added > tree.open() + MAX_STALE {
+            self.added = 0;
+            self.arms.iter_mut().for_each(|arm| arm.queue.keep_open(tree));
+        }
         let load = |&arm: &usize| self.arms[arm].debt / self.arms[arm].share;
         let arm = (0..self.arms.len()).min_by(|a, b| load(a).total_cmp(&load(b)))?;
         self.current = Some(arm);

@@ -98,6 +98,12 @@ impl Guide {
         }
     }
 
+    pub fn keep_open(&mut self, tree: &Tree) {
+        let groups =
+            self.leads.iter_mut().flat_map(|leads| &mut leads.views).flat_map(|view| &mut view.groups);
+        groups.for_each(|group| group.edges.retain(|&(_, edge)| tree.is_open(edge)));
+    }
+
     pub fn next(&mut self, tree: &Tree, context: &mut Context<'_>) -> Option<EdgeId> {
         let is_watched =
             |index: &usize| self.leads[*index].sequels.values().any(|methods| !methods.is_empty());

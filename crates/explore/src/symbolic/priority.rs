@@ -58,6 +58,10 @@ impl Priority {
         }
     }
 
+    pub fn keep_open(&mut self, tree: &Tree) {
+        self.groups.iter_mut().for_each(|group| group.edges.retain(|&(.., edge)| tree.is_open(edge)));
+    }
+
     pub fn next(&mut self, tree: &Tree, context: &mut Context<'_>) -> Option<EdgeId> {
         for group in &mut self.groups {
             while group.edges.peek().is_some_and(|&(.., edge)| !tree.is_open(edge)) {
