@@ -1,4 +1,4 @@
-"""Says whether some snippet behaves differently with old/subject.py and new/subject.py. It uses nothing of pathcomb.
+"""Says whether a snippet behaves differently with old/subject.py and new/subject.py, without pathcomb.
 
 It reads a JSON list of snippets that each end in a call, and tries each with as many random variations of its
 literals as its argument says. The code runs with the caller's rights.
@@ -19,7 +19,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 PATIENCE = 1.0
-"""In seconds of CPU time. A version that takes longer where the other takes a hundredth of it does not end."""
+"""In seconds of CPU time. A version that takes longer, and a hundred times the other's, does not end."""
 MOST_SECONDS = 10
 
 
@@ -37,6 +37,10 @@ def load(version: str) -> types.ModuleType:
     return module
 
 
+def kept(value: ast.expr) -> ast.expr:
+    return value if isinstance(value, ast.Starred) else ast.Call(ast.Name("keep_"), [value], [])
+
+
 def outcome(module: types.ModuleType, snippet: str) -> tuple[str | None, float]:
     """All that the last call does, unless it does not end, and its seconds."""
     sys.modules["subject"] = module
@@ -50,10 +54,9 @@ def outcome(module: types.ModuleType, snippet: str) -> tuple[str | None, float]:
         return value
 
     if isinstance(call, ast.Call):
-        for holder in [*call.keywords, call]:
-            values = holder.args if isinstance(holder, ast.Call) else [holder.value]
-            kept: list[ast.expr] = [it if isinstance(it, ast.Starred) else ast.Call(ast.Name("keep_"), [it], []) for it in values]
-            vars(holder).update({"args": kept} if holder is call else {"value": kept[0]})
+        call.args = list(map(kept, call.args))
+        for keyword in call.keywords:
+            keyword.value = kept(keyword.value)
     signal.setitimer(signal.ITIMER_PROF, PATIENCE)
     try:
         with contextlib.redirect_stdout(printed):
@@ -78,7 +81,9 @@ def varied(snippet: str, chance: random.Random) -> str:
     for node in (node for node in ast.walk(tree) if chance.random() < 0.4):
         if isinstance(node, ast.Constant) and type(node.value) in (int, float):
             number = vars(node)["value"]
-            node.value = type(number)(chance.choice([0, 1, 2, -1, number + 1, number - 1, chance.randint(-20, 200)]))
+            node.value = type(number)(
+                chance.choice([0, 1, 2, -1, number + 1, number - 1, chance.randint(-20, 200)])
+            )
         elif isinstance(node, ast.Constant) and isinstance(node.value, str):
             letters = [*node.value, *"aAzZ09 -"]
             node.value = "".join(chance.choices(letters, k=chance.randint(0, len(node.value) + 2)))

@@ -22,7 +22,9 @@ def runs_needed(pathcomb: str, program: Path, options: list[str], most: int) -> 
         report = Path(folder, "result.json")
         command = [pathcomb, "check", program, "--rules", program.with_suffix(".toml"), "--json", report]
         limits = ["--runs", str(most), "--max-findings", "1", "--prune", "none"]
-        done = subprocess.run([*map(str, command), *limits, *options], capture_output=True, text=True, cwd=folder)
+        done = subprocess.run(
+            [*map(str, command), *limits, *options], capture_output=True, text=True, cwd=folder
+        )
         if done.returncode > 1:
             raise SystemExit(done.stderr)
         result = json.loads(report.read_text())
@@ -39,7 +41,9 @@ def main() -> None:
     parser.add_argument("--searches", nargs="+", choices=SEARCHES, default=["guided", "random"])
     arguments = parser.parse_args()
     programs = arguments.programs or sorted(path for path in PROTOCOLS.glob("*.*") if path.suffix != ".toml")
-    print("program", *(f"{name}: median (misses)" for name in arguments.searches), "first / second", sep=" | ")
+    print(
+        "program", *(f"{name}: median (misses)" for name in arguments.searches), "first / second", sep=" | "
+    )
     ratios = []
     for program in programs:
         medians, cells = [], []

@@ -1,8 +1,8 @@
-"""Measures how many single-operator mutants of real Python functions `pathcomb diff` tells from their originals.
+"""Measures how many single-operator mutants of real functions `pathcomb diff` tells from their originals.
 
-The functions are those at the top level of a folder's files that have doctests. pathcomb sees them without their
-docstrings. A mutant is known to differ if a doctest's call, a random variation of one, or pathcomb's own input
-gives another result, exception, output or argument when `differ.py` runs it in both versions.
+The functions are those at the top level of a folder's Python files that have doctests. pathcomb sees them
+without their docstrings. A mutant is known to differ if a doctest's call, a random variation of one, or
+pathcomb's own input gives another result, exception, output or argument when `differ.py` runs both versions.
 """
 
 import argparse
@@ -21,8 +21,21 @@ from pathlib import Path
 SWAPS: dict[type[ast.AST], type[ast.AST]] = {
     **{ast.Add: ast.Sub, ast.Sub: ast.Add, ast.Mult: ast.Add, ast.Div: ast.Mult, ast.FloorDiv: ast.Mult},
     **{ast.Mod: ast.FloorDiv, ast.Pow: ast.Mult, ast.BitAnd: ast.BitOr, ast.BitOr: ast.BitAnd},
-    **{ast.BitXor: ast.BitOr, ast.LShift: ast.RShift, ast.RShift: ast.LShift, ast.And: ast.Or, ast.Or: ast.And},
-    **{ast.Lt: ast.LtE, ast.LtE: ast.Lt, ast.Gt: ast.GtE, ast.GtE: ast.Gt, ast.Eq: ast.NotEq, ast.NotEq: ast.Eq},
+    **{
+        ast.BitXor: ast.BitOr,
+        ast.LShift: ast.RShift,
+        ast.RShift: ast.LShift,
+        ast.And: ast.Or,
+        ast.Or: ast.And,
+    },
+    **{
+        ast.Lt: ast.LtE,
+        ast.LtE: ast.Lt,
+        ast.Gt: ast.GtE,
+        ast.GtE: ast.Gt,
+        ast.Eq: ast.NotEq,
+        ast.NotEq: ast.Eq,
+    },
 }
 
 
@@ -39,7 +52,9 @@ def operators(function: ast.FunctionDef) -> Iterator[tuple[ast.AST, int]]:
     """Each node with an operator that can be swapped, and its position if the node is a comparison."""
     parts = (vars(node).get(field) for node in ast.walk(function) for field in ("annotation", "returns"))
     annotations = {id(inner) for part in parts if part for inner in ast.walk(part)}
-    for node in (node for statement in function.body for node in ast.walk(statement) if id(node) not in annotations):
+    for node in (
+        node for statement in function.body for node in ast.walk(statement) if id(node) not in annotations
+    ):
         if isinstance(node, ast.BinOp | ast.AugAssign | ast.BoolOp) and type(node.op) in SWAPS:
             yield node, 0
         elif isinstance(node, ast.Compare):
@@ -64,7 +79,9 @@ def example_calls(function: ast.FunctionDef) -> list[str]:
 def mutants_of(file: Path) -> Iterator[Mutant]:
     for function in ast.parse(file.read_text()).body:
         if isinstance(function, ast.FunctionDef) and (calls := example_calls(function)):
-            yield from (Mutant(file, function.name, index, calls) for index, _ in enumerate(operators(function)))
+            yield from (
+                Mutant(file, function.name, index, calls) for index, _ in enumerate(operators(function))
+            )
 
 
 def write_versions(mutant: Mutant, folder: Path) -> str:
@@ -85,12 +102,18 @@ def write_versions(mutant: Mutant, folder: Path) -> str:
     for name, text in [("old", old), ("new", new)]:
         (folder / name).mkdir(parents=True)
         (folder / name / "subject.py").write_text(text + "\n")
-    return next(line.strip() for line, former in zip(new.splitlines(), old.splitlines(), strict=True) if line != former)
+    return next(
+        line.strip()
+        for line, former in zip(new.splitlines(), old.splitlines(), strict=True)
+        if line != former
+    )
 
 
 def differs(folder: Path, snippets: list[str], variations: int) -> bool:
     command = [sys.executable, str(Path(__file__).with_name("differ.py")), str(variations)]
-    done = subprocess.run(command, input=json.dumps(snippets), cwd=folder, capture_output=True, text=True, check=True)
+    done = subprocess.run(
+        command, input=json.dumps(snippets), cwd=folder, capture_output=True, text=True, check=True
+    )
     return done.stdout.strip() == "differ"
 
 
@@ -116,7 +139,9 @@ def main() -> None:
     parser.add_argument("--count", type=int, default=200)
     parser.add_argument("--seed", type=int, default=0, help="of the draw of mutants")
     parser.add_argument("--time", default="5")
-    parser.add_argument("--keep", type=Path, help="a new folder in which to leave the mutants and their results")
+    parser.add_argument(
+        "--keep", type=Path, help="a new folder in which to leave the mutants and their results"
+    )
     arguments = parser.parse_args()
     mutants = [mutant for file in sorted(arguments.folder.rglob("*.py")) for mutant in mutants_of(file)]
     drawn = random.Random(arguments.seed).sample(mutants, min(arguments.count, len(mutants)))
@@ -127,11 +152,21 @@ def main() -> None:
             line = write_versions(mutant, folder)
             verdict, seconds = measure(mutant, folder, arguments.pathcomb, ["--time", arguments.time])
             times[verdict].append(seconds)
-            print(number, verdict, f"{seconds:.1f} s", f"{mutant.file.name}::{mutant.function}", line, sep=" | ", flush=True)
-    print(f"{len(drawn)} of {len(mutants)} mutants, in {len({(it.file, it.function) for it in drawn})} functions")
+            print(
+                number,
+                verdict,
+                f"{seconds:.1f} s",
+                f"{mutant.file.name}::{mutant.function}",
+                line,
+                sep=" | ",
+                flush=True,
+            )
+    functions = {(it.file, it.function) for it in drawn}
+    print(f"{len(drawn)} of {len(mutants)} mutants, in {len(functions)} functions")
     for verdict, seconds_taken in times.items():
         taken = sorted(seconds_taken) or [0.0]
-        print(f"{verdict}: {len(seconds_taken)}, median {taken[len(taken) // 2]:.1f} s, at most {taken[-1]:.1f} s")
+        median, most = taken[len(taken) // 2], taken[-1]
+        print(f"{verdict}: {len(seconds_taken)}, median {median:.1f} s, at most {most:.1f} s")
 
 
 if __name__ == "__main__":
