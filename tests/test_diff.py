@@ -46,7 +46,7 @@ def test_what_cannot_differ_or_be_compared_is_named(shop):
 
 
 def test_the_written_tests_pass_on_the_new_version_alone(shop):
-    project, search = shop
+    project, _ = shop
     assert "# The old version returns 0; the new one returns 499." in project.read("tests/test_shop_diff.py")
     assert " passed" in project.pytest().stdout
     new = project.read("new/shop.py")
