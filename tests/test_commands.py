@@ -53,3 +53,14 @@ def test_doctor_shows_what_it_found(project):
 def test_doctor_names_what_is_missing(project):
     report = project.pathcomb("doctor", python=project / "no-python", status=2).stdout
     assert re.search(r"^python +missing.*no-python", report, re.MULTILINE)
+
+
+def test_bash_completes_commands_and_values(project):
+    project.write("script", project.pathcomb("completions", "bash", python=None).stdout)
+
+    def complete(*words):
+        ask = '. ./script; COMP_WORDS=("$0" "$@"); COMP_CWORD=$#; _pathcomb "$0" "${@: -1}" "${@: -2:1}"'
+        return project.run("bash", "-c", ask + '; echo "${COMPREPLY[@]}"', "pathcomb", *words).stdout.split()
+
+    assert complete("ch") == ["check"]
+    assert complete("check", "--strategy", "ra") == ["random", "random-path"]

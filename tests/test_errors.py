@@ -25,6 +25,9 @@ def test_a_module_that_cannot_be_explored(project, source, cause):
     ("arguments", "cause"),
     [
         (["cover", "absent.py"], "absent.py"),
+        (["cover", "gatse.py"], "did you mean gates.py?"),
+        (["cover", "a\x1b[2J\nb.py"], "a\\u{1b}[2J\\nb.py: no such file"),
+        (["cover", "/dev/null"], "is a pipe or a device"),
         (["cover", "absent_module"], "absent_module"),
         (["cover", "gates.py::gatse"], "did you mean `gates`"),
         (["cover", "notes.txt"], "not a Python source file"),

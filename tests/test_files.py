@@ -53,6 +53,12 @@ def test_a_report_replaces_only_a_report(project, option):
     assert project.read("report") == '{"mine": true}'
 
 
+def test_a_huge_file_in_the_place_of_a_report_is_not_read(project):
+    with (project / "huge").open("wb") as file:
+        file.truncate(1 << 40)
+    assert "cannot write huge" in project.pathcomb("check", "answer.py", "--json", "huge", status=2).stderr
+
+
 def test_nothing_else_is_left_behind(project):
     (project / "tmp").mkdir()
     project.cover("answer.py", TMPDIR=str(project / "tmp"))

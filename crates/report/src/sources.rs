@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use encoding_rs::{Encoding, WINDOWS_1252};
-use pathcomb_model::{RunResult, SourceText};
+use pathcomb_model::{Finding, RunResult, SourceText};
 
 use crate::flow::flows;
 
@@ -26,6 +26,16 @@ pub fn attach(result: &mut RunResult) {
         if let Some(text) = read(&Path::new(&result.directory).join(&file)).or_else(|| read(Path::new(&file)))
         {
             result.sources.push(SourceText { file, text });
+        }
+    }
+}
+
+/// Gives the findings in Python files the text of their lines as the interpreter decodes it.
+pub fn quote(findings: &mut [Finding]) {
+    for finding in findings.iter_mut().filter(|finding| finding.file.ends_with(".py")) {
+        let text = read(Path::new(&finding.file)).unwrap_or_default();
+        if let Some(line) = (finding.line as usize).checked_sub(1).and_then(|index| text.lines().nth(index)) {
+            line.clone_into(&mut finding.source);
         }
     }
 }

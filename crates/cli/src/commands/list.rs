@@ -35,13 +35,21 @@ pub fn list(
     for (file, reason) in focus.choose(&mut units) {
         show(&(printable(&format!("{file} is left out: {reason}")) + "\n"));
     }
+    let list = |(): &mut (), index: usize, _| {
+        let unit = &units[index];
+        let loaded = (!interrupt::requested()).then(|| (unit.load)(None))?;
+        let narrowed = loaded.map(|front_end| focus.narrow(unit, front_end.program()).program);
+        Some(narrowed.map(|program| (program.targets.len(), terminal::list(&program))))
+    };
     let mut count = 0;
-    for unit in units.iter().take_while(|_| !interrupt::requested()) {
-        match (unit.load)(None) {
-            Ok(front_end) => {
-                let program = focus.narrow(unit, front_end.program()).program;
-                count += program.targets.len();
-                show(&terminal::list(&program));
+    for listed in schedule::run(units.len(), preparation.jobs, None, || (), list, None::<fn(&mut ())>)
+        .into_iter()
+        .flatten()
+    {
+        match listed {
+            Ok((targets, text)) => {
+                count += targets;
+                show(&text);
             }
             Err(error) => status = status.worse(Failure::from(error).report()),
         }

@@ -90,7 +90,8 @@ impl<'a> Item<'a> {
     pub fn whole<T: TryFrom<usize>>(&self, least: usize) -> Parsed<T> {
         let number = self.as_integer().and_then(|number| usize::try_from(number).ok());
         let number = number.filter(|&number| number >= least).and_then(|number| T::try_from(number).ok());
-        number.map_or_else(|| self.must_be(&format!("a whole number, {least} or more")), Ok)
+        let advice = if self.as_text().is_some() { ", without quotes" } else { "" };
+        number.map_or_else(|| self.must_be(&format!("a whole number, {least} or more{advice}")), Ok)
     }
 
     /// A number, as the option of the same name takes it.

@@ -83,7 +83,8 @@ impl Reader<'_> {
             Ok(table) => table,
             Err(_) if is_shared && !self.text.contains("tool.pathcomb") => return Ok(None),
             Err(error) => {
-                return Err(Problem(error.span().map_or(0, |span| span.start), error.message().to_owned()));
+                let offset = error.span().map_or(0, |span| span.start);
+                return Err(Problem(offset, format!("{}{}", error.message(), self.look_alike(offset))));
             }
         };
         let document = Spanned::new(table.span(), DeValue::Table(table.into_inner()));
@@ -222,6 +223,18 @@ impl Reader<'_> {
         if is_path { format!("{}{selection}", self.path(place).display()) } else { text.to_owned() }
     }
 
+    /// Names a character in the line that only looks like one of TOML's, as in text pasted from a page.
+    fn look_alike(&self, offset: usize) -> &'static str {
+        let number = self.text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
+        match self.text.lines().nth(number).unwrap_or_default() {
+            line if line.contains('\u{a0}') => "; the line has a no-break space, so type its spaces again",
+            line if line.contains(['“', '”', '‘', '’']) => {
+                "; the line has curly quotes, so type its quotes again"
+            }
+            _ => "",
+        }
+    }
+
     fn place(&self, offset: usize) -> String {
         let before = String::from_utf8_lossy(&self.text.as_bytes()[..offset.min(self.text.len())]);
         let column = 1 + before.chars().rev().take_while(|&unit| unit != '\n').count();
@@ -285,6 +298,9 @@ mod tests {
             ("types.x = 'int'", "1:11: name the function too"),
             ("time = ", "1:8: "),
         ];
+        for (text, advice) in [("runs =\u{a0}4", "no-break space"), ("\nout = “a”", "curly quotes")] {
+            assert!(read("pathcomb.toml", text).is_err_and(|error| error.contains(advice)));
+        }
         for (text, expected) in mistakes {
             let error = read("pathcomb.toml", text).err().unwrap_or_default();
             assert!(error.starts_with(&format!("pathcomb.toml:{expected}")), "{text}: {error}");

@@ -20,6 +20,9 @@ pub use reproducers::save_reproducers;
 /// Starts the last line of a test file. The checksum after it shows whether the file is still as we wrote it.
 const SEAL: &str = "pathcomb replaces this file only while it is unedited: ";
 
+/// Nothing larger is read as one.
+pub const MOST_BYTES_OF_A_REPORT: u64 = 256 << 20;
+
 /// Writes a report. It replaces an earlier one, which `is_report` recognises, and nothing else.
 pub struct ReportFile<'a>(&'a Path);
 
@@ -29,8 +32,8 @@ impl<'a> ReportFile<'a> {
         let problem = if path.is_dir() {
             Some("it is a folder".to_owned())
         } else if path.is_file() {
-            let is_free =
-                fs::read(path).is_ok_and(|bytes| bytes.trim_ascii().is_empty() || is_report(&bytes));
+            let is_free = read_bytes(path, MOST_BYTES_OF_A_REPORT)
+                .is_ok_and(|bytes| bytes.trim_ascii().is_empty() || is_report(&bytes));
             (!is_free).then(|| {
                 "it holds something other than a report of pathcomb; remove it or name another file"
                     .to_owned()
@@ -51,13 +54,20 @@ impl<'a> ReportFile<'a> {
     }
 }
 
-/// A file in UTF-8, without its byte order mark.
-pub fn read_text(path: &Path, most_bytes: u64) -> io::Result<String> {
-    let mut bytes = Vec::new();
-    fs::File::open(path)?.take(most_bytes + 1).read_to_end(&mut bytes)?;
-    if bytes.len() as u64 > most_bytes {
+pub fn read_bytes(path: &Path, most_bytes: u64) -> io::Result<Vec<u8>> {
+    let (file, mut bytes) = (fs::File::open(path)?, Vec::new());
+    // A pipe or a device does not know its size.
+    if file.metadata()?.len() > most_bytes
+        || file.take(most_bytes + 1).read_to_end(&mut bytes)? as u64 > most_bytes
+    {
         return Err(io::Error::other(format!("it has more than {} MiB", most_bytes >> 20)));
     }
+    Ok(bytes)
+}
+
+/// A file in UTF-8, without its byte order mark.
+pub fn read_text(path: &Path, most_bytes: u64) -> io::Result<String> {
+    let bytes = read_bytes(path, most_bytes)?;
     let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
     str::from_utf8(bytes).map(str::to_owned).map_err(|error| {
         let line = bytes[..error.valid_up_to()].split(|&byte| byte == b'\n').count();
@@ -152,7 +162,7 @@ fn inputs_of(test_file: &Path) -> PathBuf {
     folder.into()
 }
 
-/// Whether the file is one that we wrote for the same module, whose name is in the first line, and is unedited.
+/// Whether the file is one that we wrote for the same module, and is unedited.
 fn is_ours(path: &Path, new_text: &str, comment: Comment) -> bool {
     let is_plain = path.symlink_metadata().is_ok_and(|found| found.is_file());
     let Some(old) = is_plain.then(|| fs::read_to_string(path).ok()).flatten() else { return false };
@@ -160,7 +170,12 @@ fn is_ours(path: &Path, new_text: &str, comment: Comment) -> bool {
     let is_intact = old
         .rsplit_once(&format!("\n\n{}{SEAL}", comment.0))
         .is_some_and(|(body, _)| sealed(body, comment) == old);
-    is_intact && old.lines().next() == new_text.lines().next()
+    is_intact && title(&old) == title(new_text)
+}
+
+/// The line that names the module. A licence may stand before it.
+fn title(text: &str) -> Option<&str> {
+    text.lines().find(|line| line.contains("written by pathcomb")).or(text.lines().next())
 }
 
 fn sealed(text: &str, (open, close): Comment) -> String {

@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind, Read};
 use std::os::fd::AsRawFd;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use crate::Entry;
 use crate::format::{self, Unreadable};
@@ -51,6 +51,11 @@ impl Store {
             // Another command may be replacing it.
             Err(_) => self.lock().and_then(|_lock| self.read_or_set_aside(&file)),
         }
+    }
+
+    /// When entries of a source file were last saved, if ever.
+    pub fn last_saved(&self, source: &Path) -> Option<SystemTime> {
+        self.file_of(source).metadata().ok()?.modified().ok()
     }
 
     /// Adds the new entries to what is stored by now, in place of the superseded ones.
