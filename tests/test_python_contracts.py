@@ -41,3 +41,12 @@ def test_preconditions_filter_the_inputs_of_tests(project):
 def test_a_contract_that_cannot_be_read_is_an_error(project, line, cause):
     project.write("bad.py", f'def f(n: int):\n    """Counts.\n\n    {line}\n    """\n    return [n]\n')
     assert f"bad.py:4: {cause}" in project.pathcomb("check", "bad.py", status=2).stderr
+
+
+def test_a_configured_type_takes_the_place_of_an_annotation(project):
+    project.write("money.py", "def inverse(amount: str):\n    return amount.as_integer_ratio()[1]\n")
+    project.write("pathcomb.toml", 'types.inverse.amount = "fractions.Fraction"\n')
+    project.cover("money.py", runs=20)
+    assert "inverse(Fraction(" in project.read("tests/test_money.py")
+    project.write("pathcomb.toml", 'types.inverse.amount = "Fractoin"\n')
+    assert "`Fractoin` for `amount` of `inverse`" in project.pathcomb("list", "money.py", status=2).stderr

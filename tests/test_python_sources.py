@@ -69,17 +69,26 @@ def test_awkward_text_stays_text_in_tests(project):
         (b"def f(x): return " + b"(" * 300 + b"x" + b")" * 300, "too many nested parentheses"),
         (b"def f(x): return x" + b" + x" * 200_000, "nested too deeply"),
         (b"def f(x): return " + b"-" * 100_000 + b"x", "nested too deeply"),
+        (b"def f(x):\n if x: pass\n" + b" elif x: pass\n" * 1500, "nested too deeply"),
         ("def f(): pass\n".encode("utf-16"), "UTF-16"),
         (b"def f(): return '\xe9'\n", "utf-8"),
         (b"# coding: klingon\ndef f(): pass\n", "klingon"),
     ],
-    ids=["size", "brackets", "sum", "signs", "utf-16", "undeclared", "unknown"],
+    ids=["size", "brackets", "sum", "signs", "elifs", "utf-16", "undeclared", "unknown"],
 )
 def test_a_file_beyond_the_limits_is_refused(project, source, cause):
     (project / "odd.py").write_bytes(source)
     (message,) = project.pathcomb("list", ".", status=2).stderr.splitlines()
     assert "odd.py" in message
     assert cause in message
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"), [("cafe\u0301.py", "as 'caf\\xe9'"), ("caf\udce9/menu.py", "not valid UTF-8")]
+)
+def test_a_file_that_no_test_could_import_is_refused(project, name, cause):
+    project.write(name, "def f(): pass\n")
+    assert cause in project.pathcomb("list", ".", status=2).stderr
 
 
 def test_deep_code_within_the_limits_is_searched(project):

@@ -75,6 +75,11 @@ impl Module {
             return Err(fail("is not a `.py` file".into()));
         };
         let file = folder.join(file_name);
+        if file.to_str().is_none() {
+            return Err(fail(
+                "tests cannot import it, because its path is not valid UTF-8; rename it".into(),
+            ));
+        }
         let stem = path.file_stem().unwrap_or_default().to_string_lossy();
         if !is_identifier(&stem) {
             return Err(fail(format!(

@@ -96,4 +96,9 @@ def main() -> None:
     cache.install()
     __import__(name)
     _enter_project()
-    sys.modules[name].main()
+    try:
+        sys.modules[name].main()
+    except BaseException:
+        # The stream that would get the traceback has been replaced, to keep what the project prints.
+        sys.stderr = sys.__stderr__
+        raise

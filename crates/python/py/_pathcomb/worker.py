@@ -25,7 +25,6 @@ if TYPE_CHECKING:
 MOST_OUTPUT = 1 << 20
 """Bytes that one run may print."""
 _LONGEST_MESSAGE = 300
-_DEEPEST = 900
 _MOST_GARBAGE = 700
 _GARBAGE_OF_LOADING = 200_000
 
@@ -148,6 +147,8 @@ def _import(name: str, subjects: Subjects | None) -> ModuleType | None:
         found = getattr(module, "__file__", None)
         if not (found and os.path.realpath(found) == os.path.realpath(target_file)):
             problem = f"`import {name}` gives {found or 'a built-in module'} instead; rename the file"
+        if not name.isascii() and (spelt := _as_python_reads(name)) != name:
+            problem = f"tests cannot import it, because Python reads {name!a} as {spelt!a}; rename the file"
         if subjects:
             subjects.settle()
     except BaseException as error:
@@ -169,12 +170,17 @@ def _import(name: str, subjects: Subjects | None) -> ModuleType | None:
     return module
 
 
+def _as_python_reads(name: str) -> str:
+    """Return a dotted name in the normal form that the parser gives it."""
+    return compile(f"import {name}", "", "exec").co_names[0]
+
+
 def _explain(error: BaseException) -> tuple[str, int | None]:
     line = failures.line_in(error, target_file)
     if isinstance(error, SyntaxError) and error.filename == target_file:
         return f"{type(error).__name__}: {error.msg}", error.lineno
     if isinstance(error, RecursionError | MemoryError) and not failures.stack(error):
-        return f"it is nested too deeply; pathcomb takes about {_DEEPEST} levels of operators or blocks", None
+        return discover.TOO_DEEP, None
     if isinstance(error, SystemExit):
         return f"importing it exits with {error.code or 0!r}"[:_LONGEST_MESSAGE], line
     message = ""

@@ -54,8 +54,10 @@ impl<'f> Builder<'f> {
 
     /// The best of the names that the module has for the function.
     pub fn function_symbol(&self, function: FunctionId) -> Option<Symbol> {
-        let names =
-            self.facts.global_functions().filter(|(_, bound)| *bound == function).map(|(name, _)| name);
+        let names = self.facts.globals.iter().filter_map(|(name, binding)| match binding {
+            Binding::Function(bound, module) if *bound == function => Some(symbol(module, name)),
+            _ => None,
+        });
         names.min_by_key(|name| {
             (name.expression.starts_with('_'), name.expression != self.facts.functions[function].name)
         })

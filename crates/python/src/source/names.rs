@@ -253,7 +253,7 @@ pub fn snake_case(text: &str) -> String {
         let starts_word = letter.is_uppercase()
             && (before.is_some_and(|it| !it.is_uppercase())
                 || letters.get(index + 1).is_some_and(|it| it.is_lowercase()));
-        let is_kept = letter.is_ascii_alphanumeric() || letter.is_lowercase() || letter.is_uppercase();
+        let is_kept = letter != '_' && unicode_ident::is_xid_continue(letter);
         if (starts_word || !is_kept) && !out.is_empty() && !out.ends_with('_') {
             out.push('_');
         }

@@ -12,6 +12,8 @@ from .configured import Unreadable
 from .digests import Digests
 from .survey import Survey
 
+TOO_DEEP = "it is nested too deeply; the limit is about 900 operators in a row, or as many `elif`s"
+
 
 def describe(
     module: ModuleType,
@@ -27,10 +29,12 @@ def describe(
         warnings.simplefilter("ignore")
         try:
             facts = Survey(module, source_path, roots, options.get("hints", [])).facts()
+            facts["digests"] = Digests(module, source_path).by_line() if options.get("compares") else []
         except Unreadable as error:
             return refusal(str(error))
+        except RecursionError:
+            return refusal(TOO_DEEP)
         facts.update(known or {})
-        facts["digests"] = Digests(module, source_path).by_line() if options.get("compares") else []
     # Literals keep their surrogates as numbers. Anywhere else, one would make the JSON invalid.
     return json.dumps(facts, ensure_ascii=False, separators=(",", ":")).encode(errors="replace").decode()
 

@@ -2,6 +2,7 @@
 
 import ast
 import os
+from bisect import bisect_right
 from collections.abc import Iterator
 from typing import Any
 
@@ -17,20 +18,23 @@ class Source:
         self.functions = [(name, node) for name, node in outline if isinstance(node, FunctionNode)]
         self.classes = {name: node for name, node in outline if isinstance(node, ast.ClassDef)}
         stubbed = list(_outline(stub))
-        self._declared = self.functions + [
-            (name, node) for name, node in stubbed if isinstance(node, FunctionNode)
-        ]
+        self._declared: dict[str, list[FunctionNode]] = {}
+        for name, node in outline + stubbed:
+            if isinstance(node, FunctionNode):
+                self._declared.setdefault(name, []).append(node)
+        self._in_order = sorted(self.functions, key=lambda function: function[1].lineno)
         self._statements = [node for name, node in outline + stubbed if not name]
 
     def function_around(self, line: int) -> tuple[str, FunctionNode] | None:
-        for name, node in self.functions:
+        count = bisect_right(self._in_order, line, key=lambda function: first_line(function[1]))
+        for name, node in self._in_order[count - 1 : count]:
             if first_line(node) <= line <= (node.end_lineno or node.lineno):
                 return name, node
         return None
 
     def declarations(self, name: str) -> list[FunctionNode]:
         """Every `def` of this name: overloads and stubs too."""
-        return [node for declared, node in self._declared if declared == name]
+        return self._declared.get(name, [])
 
     def declared_value(self, name: str, namespace: dict[str, Any]) -> object:
         """The value of a name that only type checkers see. Raises where there is none."""
