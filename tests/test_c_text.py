@@ -53,6 +53,13 @@ def test_each_way_of_saving_gives_the_same_result(project):
     assert len({json.dumps(file["coverage"]) for file in result["files"]}) == 1
 
 
+def test_a_macro_in_a_header_keeps_its_name(project):
+    project.write("macros.h", "#define CHECK_INT(n) ((n) > 3)\n")
+    project.write("big.c", '#include "macros.h"\nint is_big(int n) { return CHECK_INT(n); }\n')
+    project.cover("big.c", runs=10)
+    project.run("cc", "-Werror", "tests/test_big.c", "-o", "run-tests")
+
+
 def test_text_stays_text_in_tests_reproducers_and_scripts(project):
     name = 'it\'s */a "b" $(touch x) ??/c.c'
     project.write(name, AWKWARD)

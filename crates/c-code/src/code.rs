@@ -22,6 +22,8 @@ pub struct Code {
     /// The user's sources and headers, as absolute paths. A [`Site`]'s file is an index into these, and the first
     /// is the source of the first unit.
     pub files: Vec<PathBuf>,
+    /// All the headers of the user's that were read, also those that hold only macros.
+    pub headers: Vec<PathBuf>,
     pub types: Vec<CType>,
     pub texts: Vec<String>,
     /// The members of all enumerations that the code uses.

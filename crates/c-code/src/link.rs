@@ -100,6 +100,9 @@ pub fn link(modules: &[&Module]) -> Result<Code, Error> {
     }
 
     let mut code = program.code;
+    code.headers = modules.iter().flat_map(|module| module.headers.clone()).collect();
+    code.headers.sort();
+    code.headers.dedup();
     code.enumerators = types.enumerators();
     types.read_named();
     types.intern(Code::byte(), 0);

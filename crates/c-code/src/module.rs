@@ -15,6 +15,7 @@ pub struct Module {
     pub(crate) files: Vec<PathBuf>,
     /// For each file node of the debug information, its index unless it is the system's.
     pub(crate) file_indices: FxHashMap<u32, Option<u32>>,
+    pub(crate) headers: Vec<PathBuf>,
     defined: Vec<String>,
     needed: Vec<String>,
 }
@@ -37,7 +38,14 @@ impl Module {
                 Linkage::Static | Linkage::Private => {}
             }
         }
-        Ok(Module { ir, files: places.files, file_indices: places.indices, defined, needed })
+        Ok(Module {
+            ir,
+            files: places.files,
+            file_indices: places.indices,
+            headers: headers.to_vec(),
+            defined,
+            needed,
+        })
     }
 
     /// As an absolute path.

@@ -68,7 +68,7 @@ fn garble(text: &str, random: &mut fastrand::Rng) -> String {
 #[test]
 fn damaged_text_gives_an_error_or_sound_code() {
     let folder = Folder::with(&SOURCES);
-    let units = SOURCES.map(|(name, _)| folder.unit(name, &[]));
+    let units = SOURCES.map(|(name, _)| folder.unit(name, &["-include", "check.h"]));
     let translated =
         |unit| CLANGS.iter().map(move |clang| (unit, clang.translate(unit, Checks::default()).unwrap().0));
     let texts: Vec<_> = units[..SOURCES.len() - 1].iter().flat_map(translated).collect();

@@ -111,6 +111,7 @@ impl Matcher<'_> {
         let mut callee = Callee {
             function: Some(function),
             preconditions: former.map(|it| it.preconditions.clone()).unwrap_or_default(),
+            null_checks: former.map(|it| it.null_checks.clone()).unwrap_or_default(),
             lacks_sources: former.is_some_and(|it| !it.sources.iter().all(is_offered)),
             ..self.retyped(callee, &types)?
         };

@@ -1,7 +1,8 @@
 //! Assertions that state what a function's callers owe it.
 
-use pathcomb_c_code::{Body, Code, Instruction};
+use pathcomb_c_code::{Body, Code, Constant, Instruction, Operand};
 use pathcomb_model::SiteId;
+use pathcomb_theory::word::Relation;
 
 /// How far a way to an abort is followed.
 const MAX_DISTANCE: usize = 40;
@@ -57,31 +58,66 @@ pub fn may_abort(body: &Body, comparison: usize) -> bool {
 /// The assertions and the unreachable branches that a function starts with, before it has computed or decided
 /// anything. A function that does nothing else states a claim with them, and has none.
 pub fn preconditions(code: &Code, body: &Body) -> Vec<SiteId> {
-    let (mut lines, mut found, mut impossible) = (lines(code, body), Vec::new(), Vec::new());
+    let (mut is_check, mut failures) = (vec![false; body.instructions.len()], Vec::new());
     for index in 0..body.instructions.len() {
-        let end = ruled_out(body, index);
-        if end.is_some() || calls(code, body, index, &ASSUMPTIONS) {
-            lines.extend([index].into_iter().chain(end).filter_map(|index| line(code, body, index)));
-            impossible.extend(end);
+        let failure = ruled_out(body, index).or(fails_assertion(code, body, index).then_some(index));
+        if failure.is_some() || calls(code, body, index, &ASSUMPTIONS) {
+            is_check[start(code, body, index)..=failure.unwrap_or(index).max(index)].fill(true);
+            failures.extend(failure);
         }
     }
+    let (mut found, mut locals) = (Vec::new(), Vec::new());
     for (index, instruction) in body.instructions.iter().enumerate() {
-        if line(code, body, index).is_some_and(|line| lines.contains(&line)) {
-            found.extend(
-                (fails_assertion(code, body, index) || impossible.contains(&index))
-                    .then_some(body.sites[index]),
-            );
-            continue;
-        }
         use Instruction::{
-            Begin, Copy, Cover, End, Extend, Jump, Load, Local, Merge, Narrow, Offset, Return,
+            Begin, Call, Copy, Cover, End, Extend, Jump, Load, Local, Merge, Narrow, Offset, Return, Store,
+            Unreachable,
         };
-        match instruction {
+        let is_local = |address: Operand| locals.contains(&address);
+        match *instruction {
+            Local { to, .. } => locals.push(Operand::register(to)),
+            Offset { to, base, .. } | Narrow { to, base, .. } if is_local(base) => {
+                locals.push(Operand::register(to))
+            }
+            _ if is_check[index] => found.extend(failures.contains(&index).then_some(body.sites[index])),
             Return { count: 0, .. } => return Vec::new(),
-            Cover | Merge(_) | Copy { .. } | Extend { .. } | Local { .. } | Begin(_) | End(_) | Jump(_) => {}
+            Cover | Merge(_) | Copy { .. } | Extend { .. } | Begin(_) | End(_) | Jump(_) | Unreachable => {}
             Load { .. } | Offset { .. } | Narrow { .. } => {}
+            // Old C declares and initialises its locals before the first statement.
+            Store { address, .. } if is_local(address) => {}
+            Call(call)
+                if calls(code, body, index, &["llvm.memset", "llvm.memcpy"])
+                    && body.calls[call as usize].arguments.first().is_some_and(|it| is_local(it.value)) => {}
             _ => break,
         }
     }
     found
+}
+
+/// Where the statement starts that has this instruction. Its condition may go on for some lines.
+fn start(code: &Code, body: &Body, index: usize) -> usize {
+    let own = line(code, body, index);
+    let statement =
+        (0..=index).rev().take_while(|&at| line(code, body, at).is_none_or(|line| Some(line) >= own));
+    statement.filter(|&at| line(code, body, at) == own).last().unwrap_or(index)
+}
+
+/// The assertions that only ask whether a parameter or a field is null.
+pub fn null_checks(code: &Code, body: &Body) -> Vec<SiteId> {
+    let is_null_check = |&index: &usize| {
+        use Instruction::{Branch, Compare, Cover, Jump, Load, Merge, Offset};
+        let all = &body.instructions[start(code, body, index)..index];
+        let is_zero = |it: Operand| it.is_constant() && code.constants[it.index()] == Constant::Bits(0);
+        let is_fetched = |it: Operand| {
+            it.as_register().is_some_and(|own| {
+                own < body.parameter_count || all.iter().any(|it| matches!(it, Load { to, .. } if *to == own))
+            })
+        };
+        all.iter().all(|instruction| match *instruction {
+            Compare { relation: Relation::NotEqual, width: 64, a, b, .. } => is_fetched(a) && is_zero(b),
+            Branch { .. } | Cover | Jump(_) | Load { .. } | Merge(_) | Offset { .. } => true,
+            _ => false,
+        }) && all.iter().any(|it| matches!(it, Compare { .. }))
+    };
+    let failing = (0..body.instructions.len()).filter(|&index| fails_assertion(code, body, index));
+    failing.filter(is_null_check).map(|index| body.sites[index]).collect()
 }

@@ -9,12 +9,12 @@ use pathcomb_model::{CallKind, Callable, CallableId, Parameter, Passing, Shape};
 use super::flow::parameter_registers;
 use super::kinds::Kinds;
 use super::members::{Member, Role};
-use super::objects::{self, Making};
+use super::objects::Making;
 use super::pairs;
 use super::slots::Draft;
 use super::tables::{ARRAY, Input, TEXT, symbol};
 use super::usage::{Nullness, reachable};
-use super::{Discovery, assertions, names};
+use super::{Discovery, assertions, names, status};
 use crate::plan::{Delivery, Doubt, Fixed, Product, Recipe, Supply};
 
 impl Discovery<'_> {
@@ -39,12 +39,14 @@ impl Discovery<'_> {
             let body = own.body.as_ref().filter(|_| !is_harness);
             draft.callee.preconditions =
                 body.map(|body| assertions::preconditions(code, body)).unwrap_or_default();
+            draft.callee.null_checks =
+                body.map(|body| assertions::null_checks(code, body)).unwrap_or_default();
         }
         let making = self.objects.makings.get(&function);
         draft.callee.function = Some(function);
         draft.callee.product = making.map(|&Making { record, delivery }| {
             let success =
-                matches!(delivery, Delivery::Initialised(_)).then(|| objects::success(code, function));
+                matches!(delivery, Delivery::Initialised(_)).then(|| status::success(code, function));
             Product { ty: self.made_types[&record], record, delivery, success: success.flatten() }
         });
         // With a key or an index, a function such as `map_delete` destroys only a part.

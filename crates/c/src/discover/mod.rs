@@ -14,6 +14,7 @@ mod pairs;
 mod records;
 mod selection;
 mod slots;
+mod status;
 mod tables;
 mod usage;
 mod values;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use pathcomb_c_code::{Body, CType, CTypeId, Code, Constant, FunctionId, Instruction, IntegerKind, Operand};
+use pathcomb_c_code::{Body, CType, CTypeId, Code, FunctionId};
 
 use super::flow::Subject;
 use super::kinds::Kinds;
@@ -216,41 +216,4 @@ impl Survey<'_> {
 fn has_loop(body: &Body) -> bool {
     (0..body.instructions.len())
         .any(|index| body.successors(index).iter().any(|&next| next as usize <= index))
-}
-
-/// The status with which a function says that all went well. Failures are negative, or else come first in its code.
-pub fn success(code: &Code, function: FunctionId) -> Option<i128> {
-    let function = code.function(function);
-    let (body, result) = (function.body.as_ref()?, function.signature.as_ref()?.result);
-    let (CType::Integer { width, .. } | CType::Enumeration { width, .. }) = *code.plain(result) else {
-        return None;
-    };
-    let constant =
-        |operand: Operand| match code.constants.get(operand.index()).filter(|_| operand.is_constant()) {
-            Some(Constant::Bits(bits)) => Some(*bits),
-            _ => None,
-        };
-    let returned: Vec<Operand> = (body.instructions.iter())
-        .filter_map(|it| if let Instruction::Return { first, .. } = it { Some(*first) } else { None })
-        .collect();
-    let is_returned = |to| returned.contains(&Operand::register(to));
-    let statuses: Vec<u128> = (body.instructions.iter())
-        .flat_map(|instruction| match *instruction {
-            Instruction::Return { first, .. } => [constant(first), None],
-            Instruction::Copy { to, from } if is_returned(to) => [constant(from), None],
-            Instruction::Select { then, otherwise, .. } => {
-                [constant(otherwise), constant(then)].map(|it| it.filter(|&bits| bits >> (width - 1) == 1))
-            }
-            _ => [None, None],
-        })
-        .flatten()
-        .collect();
-    let is_truth =
-        code.is_truth(result) || matches!(code.plain(result), CType::Integer { kind: IntegerKind::Bool, .. });
-    match statuses.first() {
-        _ if is_truth => Some(1),
-        _ if statuses.iter().any(|&status| status > 1) => Some(0),
-        Some(&first) if statuses.iter().any(|&status| status != first) => Some(i128::from(first == 0)),
-        _ => None,
-    }
 }

@@ -216,7 +216,8 @@ impl Runner {
         }
         match kind {
             FindingKind::Assertion | FindingKind::Crash => {
-                self.plan.callee(call.callable).preconditions.contains(&site)
+                let callee = self.plan.callee(call.callable);
+                callee.preconditions.contains(&site) || script.has_null && callee.null_checks.contains(&site)
             }
             FindingKind::Hang => self.machine.has_called_stub(),
             FindingKind::NullDereference if script.doubt == Doubt::Nulls => {

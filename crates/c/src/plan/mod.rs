@@ -69,6 +69,8 @@ pub struct Callee {
     pub lacks_sources: bool,
     /// The assertions that reject a call rather than fail it.
     pub preconditions: Vec<SiteId>,
+    /// Those that do so where the case has a null, as they only ask for a pointer.
+    pub null_checks: Vec<SiteId>,
     pub doubt: Doubt,
     /// Whether no call may follow it, as none may follow one that destroys its receiver.
     pub is_final: bool,

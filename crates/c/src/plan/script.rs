@@ -18,6 +18,8 @@ pub struct Script<'a> {
     /// Each block and each call once, after all that it refers to.
     pub steps: Vec<Step>,
     pub doubt: Doubt,
+    /// Whether the case has chosen null for a pointer.
+    pub has_null: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

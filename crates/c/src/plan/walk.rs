@@ -131,7 +131,9 @@ impl<'p, 'a> Walk<'p, 'a> {
             (Recipe::Range, _) => Datum::Integer(number(path.int(), value)?),
             (Recipe::Float, Value::Float(bits)) => Datum::Float(path, f64::from_bits(*bits)),
             (Recipe::Constant, Value::Constant(id)) => {
-                self.fixed(*self.plan.constants.get(id.index())?, place)
+                let datum = self.fixed(*self.plan.constants.get(id.index())?, place);
+                self.script.has_null |= datum == Datum::Zero;
+                datum
             }
             (Recipe::Stub, _) => Datum::Stub(path, number(path.word(Domain::Bit), value)?),
             (Recipe::Text { is_guessed }, Value::Text(_, units)) => {

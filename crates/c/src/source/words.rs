@@ -23,7 +23,8 @@ impl Vocabulary {
     pub fn of(code: &Code) -> Vocabulary {
         let (mut words, mut outer) = (HashSet::new(), HashSet::from(RESERVED.map(str::to_owned)));
         let mut includes_klee = false;
-        for bytes in code.files.iter().flat_map(std::fs::read) {
+        let others = code.headers.iter().filter(|header| !code.files.contains(header));
+        for bytes in code.files.iter().chain(others).flat_map(std::fs::read) {
             let (text, mut previous) = (String::from_utf8_lossy(&bytes), "");
             includes_klee |= text.contains("klee/klee.h");
             for word in parts(&text).filter(|part| part.starts_with(is_letter)) {
