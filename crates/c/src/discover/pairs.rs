@@ -151,8 +151,16 @@ impl Pairing<'_> {
             let code = self.code;
             let Some(item) = code.pointee(self.members[end].ty).map(|ty| code.bare(ty)) else { continue };
             let is_start = |&start: &usize| {
-                self.is_free_pointer(start)
-                    && self.items(start).is_some_and(|(own, _)| code.bare(own) == item)
+                let (own, other) = (&self.members[start], &self.members[end]);
+                // The code may walk it with a pointer of its own. Two points of a line are both read.
+                let is_named_so = names::has_word(&own.name, &["start", "begin"])
+                    && names::has_word(&other.name, &["end"])
+                    && !other.usage.is_dereferenced()
+                    && code.pointed_record(own.ty) == Some(item)
+                    && code.size_of(item) > 0
+                    && code.fields(item).iter().all(|field| code.pointed_record(field.ty) != Some(item));
+                self.roles[start] == Role::Alone
+                    && (is_named_so || self.items(start).is_some_and(|(own, _)| code.bare(own) == item))
             };
             // The last item may be meant, rather than the place after it.
             let usage = self.members[end].usage;

@@ -48,6 +48,8 @@ pub fn success(code: &Code, function: FunctionId) -> Option<i128> {
 /// For the statuses 0 and 1, how many branches give up with it: early, or on finding a null.
 fn checks(code: &Code, body: &Body, statuses: &[(usize, u128)]) -> [usize; 2] {
     const BOTH: u8 = 3;
+    /// What follows a null is a failure more surely than any other early end is.
+    const NULL_WEIGHT: usize = 4;
     // For each instruction, a bit for each status that may follow.
     let mut ahead = vec![0u8; body.instructions.len()];
     statuses.iter().for_each(|&(index, status)| ahead[index] = 1 << status);
@@ -60,26 +62,30 @@ fn checks(code: &Code, body: &Body, statuses: &[(usize, u128)]) -> [usize; 2] {
         }
     }
     let mut counts = [0, 0];
-    for (index, instruction) in body.instructions.iter().enumerate() {
-        let Instruction::Branch { then, otherwise, .. } = *instruction else { continue };
-        let (then, otherwise) = (ahead[then as usize], ahead[otherwise as usize]);
-        let null_side = || match body.instructions[index.checked_sub(1)?] {
-            Instruction::Compare { relation, width: 64, b, .. } if constant(code, b) == Some(0) => {
-                match relation {
-                    Relation::Equal => Some(then),
-                    Relation::NotEqual => Some(otherwise),
-                    _ => None,
-                }
+    let mut count = |side: u8, weight: usize| {
+        if let 1 | 2 = side {
+            counts[usize::from(side) - 1] += weight;
+        }
+    };
+    for (index, instruction) in
+        body.instructions.iter().enumerate().filter(|(index, _)| ahead[*index] == BOTH)
+    {
+        // A `goto` out of a scope goes through a switch.
+        let sides = Vec::from_iter(body.successors(index).into_iter().map(|next| ahead[next as usize]));
+        match (instruction, index.checked_sub(1).map(|before| body.instructions[before])) {
+            (Instruction::Branch { .. }, Some(Instruction::Compare { relation, width: 64, a, b, .. }))
+                if constant(code, b) == Some(0) && is_made(body, a) =>
+            {
+                count(sides[usize::from(relation != Relation::Equal)], NULL_WEIGHT);
             }
-            _ => None,
-        };
-        let given_up = match (then, otherwise) {
-            (BOTH, side) | (side, BOTH) => Some(side),
-            _ => null_side().filter(|_| then | otherwise == BOTH),
-        };
-        if let Some(side @ (1 | 2)) = given_up {
-            counts[usize::from(side) - 1] += 1;
+            _ if sides.contains(&BOTH) => sides.iter().for_each(|&side| count(side, 1)),
+            _ => {}
         }
     }
     counts
+}
+
+/// Whether a value is no parameter, and so may be the result of an allocation.
+fn is_made(body: &Body, value: Operand) -> bool {
+    value.as_register().is_some_and(|register| register >= body.parameter_count)
 }
