@@ -23,6 +23,10 @@ def test_the_marked_call_and_return_are_confirmed(wallet):
     assert "old(self.balance) = " in search.finding("withdraw")["rule"]["calls"][-1]["note"]
 
 
+def test_a_finding_replays(wallet):
+    assert wallet[0].pathcomb("replay", "result.json", status=1).stdout.count("   reproduced: ") == 2
+
+
 def test_a_reproducer_fails_until_the_code_is_mended(wallet):
     project, search = wallet
     assert_reproducers_fail(project, search)

@@ -180,3 +180,12 @@ def test_doctor_says_how_to_get_a_missing_runtime(project):
     os.chmod(project / "bin/clang", 0o755)
     report = project.pathcomb("doctor", "--clang", Path("bin/clang")).stdout
     assert re.search(r"^msan +missing.*libclang-rt-\d+-dev", report, re.MULTILINE)
+
+
+def test_a_selected_function_gets_an_object_from_each_maker(project):
+    makers = "".join(
+        f"void kind{n}_init(struct event *it) {{ it->kind = {n}; it->text = 0; }}\n" for n in (1, 2)
+    )
+    share = "int share(const struct event *it) { return 4 / (it->kind - 2); }\n"
+    project.write("event.c", "struct event { int kind; char *text; };\n" + makers + share)
+    assert project.check("event.c::share", runs=20, status=1).findings == {(4, "division-by-zero")}

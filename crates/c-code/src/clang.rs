@@ -2,6 +2,7 @@
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStringExt;
+use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
@@ -108,7 +109,13 @@ impl Clang {
             let count = flags.len();
             flags.retain(|flag| !is_refused(flag, &message));
             if flags.len() == count && std::mem::replace(&mut has_builtins, true) {
-                return Err(Error::Compile { file: source.clone(), message: message.trim_end().to_owned() });
+                let message = match output.status.signal() {
+                    Some(signal) => {
+                        format!("{message}clang died of signal {signal}; the code may be nested too deeply")
+                    }
+                    None => message.trim_end().to_owned(),
+                };
+                return Err(Error::Compile { file: source.clone(), message });
             }
         }
     }

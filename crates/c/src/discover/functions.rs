@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use pathcomb_c_code::{CType, CTypeId, FunctionId};
 use pathcomb_c_machine::Source;
-use pathcomb_model::{CallKind, Callable, CallableId, Parameter, Passing, Shape};
+use pathcomb_model::{CallKind, Callable, CallableId, Parameter, Passing, Program, Shape};
 
 use super::flow::parameter_registers;
 use super::kinds::Kinds;
@@ -86,6 +86,21 @@ impl Discovery<'_> {
         };
         self.tables.plan.callees[id.index()] = draft.callee;
         Ok(())
+    }
+
+    /// The search takes a receiver from the first maker, or from a target. Where that would leave makers out, and no
+    /// call could change the object anyway, it is an argument like any other.
+    pub(super) fn open_receivers(&mut self, targets: &[CallableId]) {
+        let Program { callables, shapes, types, .. } = &mut self.tables.program;
+        for callable in callables.iter_mut().filter(|callable| callable.kind == CallKind::Method) {
+            if let Shape::Object(ty) = shapes[callable.parameters[0].shape.index()]
+                && let ty = &types[ty.index()]
+                && ty.methods.is_empty()
+                && !ty.makers.iter().skip(1).all(|maker| targets.contains(maker))
+            {
+                callable.kind = CallKind::Function;
+            }
+        }
     }
 
     /// Whether it changes a global that another public function names.

@@ -277,6 +277,7 @@ impl<'c> Discovery<'c> {
             return Err(failures);
         }
         self.defer_fields();
+        self.open_receivers(&Vec::from_iter(wanted.iter().filter_map(|it| callables.get(it).copied())));
         Ok(callables)
     }
 }
