@@ -19,7 +19,7 @@ mod team;
 mod types;
 
 pub use exploration::{Exploration, explore};
-pub use options::{Bounds, Job, Options, Pruning, Strategy};
+pub use options::{Bounds, Job, Keeper, Options, Pruning, Strategy};
 pub use symbolic::{Loan, Remainder};
 pub use team::Team;
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use pathcomb_model::Progress;
+use pathcomb_model::{Case, FindingKind, Progress};
 use pathcomb_rules::Rules;
 
 use crate::{Loan, Team};
@@ -31,6 +31,8 @@ pub struct Options {
     pub is_interrupted: fn() -> bool,
     /// Is told how the search stands, about ten times a second.
     pub on_progress: Option<Arc<dyn Fn(Progress) + Send + Sync>>,
+    /// Is given, every few seconds, what [`Exploration::kept`](crate::Exploration::kept) would hold by then.
+    pub on_kept: Option<Keeper>,
     /// Those that the front end monitors.
     pub rules: Arc<Rules>,
     pub bounds: Bounds,
@@ -44,6 +46,9 @@ pub struct Options {
     /// How many subtrees each of [`Exploration::remainders`](crate::Exploration::remainders) may have.
     pub remainder_size: usize,
 }
+
+/// Takes cases, each with the index of its target and with the kind and the line of the bug that it seems to show.
+pub type Keeper = Arc<dyn Fn(&[(usize, Case, Option<(FindingKind, u32)>)]) + Send + Sync>;
 
 /// The user's limits on arguments. No run goes past them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -87,6 +92,7 @@ impl Options {
             draws_trees: false,
             is_interrupted: || false,
             on_progress: None,
+            on_kept: None,
             rules: Arc::default(),
             bounds: Bounds::default(),
             expected_exceptions: Vec::new(),

@@ -8,6 +8,22 @@ use rustc_hash::FxHashSet;
 use crate::run::{Quality, Run};
 use crate::search::Search;
 
+impl Search<'_> {
+    /// Gives the cases so far to the keeper, so that they outlast a search that is killed. None is shrunk yet.
+    pub(crate) fn hand_over_cases(&self) {
+        let Some(keeper) = &self.options.on_kept else { return };
+        let suspicion = |run: &Run| run.suspicion(&self.space).filter(|_| !run.has_overrun());
+        let suspects: Vec<&Rc<Run>> = (self.ledger.suspects.values())
+            .filter_map(|runs| runs.iter().find(|run| suspicion(run).is_some()))
+            .collect();
+        let with_bug = |(target, case): (usize, Case)| {
+            let bug = suspects.iter().find(|run| run.case == case).and_then(|run| suspicion(run));
+            (target, case, bug.map(|(kind, (_, line))| (kind, line)))
+        };
+        keeper(&cases(self, suspects.iter().copied()).into_iter().map(with_bug).collect::<Vec<_>>());
+    }
+}
+
 /// The `shrunk` runs, then the best for each point that those do not reach.
 pub(super) fn cases<'r>(
     search: &'r Search<'_>,

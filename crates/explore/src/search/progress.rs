@@ -8,17 +8,20 @@ use pathcomb_model::{Progress, Sample, SiteId, SiteKind};
 use super::Search;
 
 const PERIOD: Duration = Duration::from_millis(50);
+/// Between two hand-overs of the kept cases.
+const KEEPING_PERIOD: Duration = Duration::from_secs(2);
 
 pub(crate) struct Chronicle {
     pub timeline: Vec<Sample>,
     started: Instant,
     due: Instant,
+    keeping_due: Instant,
 }
 
 impl Chronicle {
     pub fn new() -> Chronicle {
         let now = Instant::now();
-        Chronicle { timeline: Vec::new(), started: now, due: now }
+        Chronicle { timeline: Vec::new(), started: now, due: now, keeping_due: now + KEEPING_PERIOD }
     }
 }
 
@@ -27,6 +30,11 @@ impl Search<'_> {
         let now = Instant::now();
         if now < self.chronicle.due && !is_last {
             return;
+        }
+        if now >= self.chronicle.keeping_due && !is_last {
+            self.hand_over_cases();
+            // A slow disk must not take more than a twentieth of the time.
+            self.chronicle.keeping_due = now + KEEPING_PERIOD.max(20 * now.elapsed());
         }
         // Most lines are reached at the very start.
         self.chronicle.due = now + PERIOD.min((now - self.chronicle.started) / 4);
