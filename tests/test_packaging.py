@@ -59,7 +59,8 @@ def test_the_wheel_holds_three_programs_and_only_one_goes_on_path(wheel):
 
 
 def test_the_wheel_depends_on_nothing_and_carries_both_licenses(contents):
-    assert b"Requires-Dist" not in contents["METADATA"]
+    (needed,) = (line for line in contents["METADATA"].splitlines() if line.startswith(b"Requires-Dist"))
+    assert b"distributed" in needed and b"extra == " in needed
     assert b"pathcomb" in contents["licenses/LICENSE"]
     assert b"Microsoft Corporation" in contents["licenses/packaging/LICENSE-Z3"]
 

@@ -5,13 +5,16 @@ use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::builder::NonEmptyStringValueParser;
+use clap::{ArgMatches, Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 use pathcomb_explore::{Pruning, Strategy};
 use pathcomb_sandbox::Sandbox;
 
+use crate::commands::Task;
 use crate::failure::Failure;
 use crate::help;
 use crate::outputs::Reports;
+use crate::shard::Share;
 
 const TARGETS: &str = "A .py, .java, .c or .h file, a folder, FILE::name, FILE::Class.method, a Python module's name, a jar, a Java class's name with --classpath, or a compile_commands.json [default: `targets` in the configuration]";
 const CHANGED: &str = "Only what differs from this git revision, and the code that uses it";
@@ -80,6 +83,20 @@ pub enum Command {
         #[command(flatten)]
         toolchain: Toolchain,
     },
+    /// Join the results of shards
+    #[command(after_help = help::MERGE)]
+    Merge {
+        /// What --json wrote in each shard, in any order
+        #[arg(value_name = "RESULT.json", required = true)]
+        results: Vec<PathBuf>,
+        #[command(flatten)]
+        silence: MergedBaseline,
+        #[command(flatten)]
+        reports: Reports,
+    },
+    /// Do the tasks on the standard input, for a worker of a cluster
+    #[command(hide = true)]
+    Work,
     /// Show the toolchains, solver and sandbox found, and how to get what is missing
     #[command(after_help = help::DOCTOR)]
     Doctor {
@@ -97,7 +114,7 @@ pub enum Command {
 fn for_diff(argument: clap::Arg) -> clap::Arg {
     match argument.get_id().as_str() {
         "targets" => argument.help(VERSIONS).required(true),
-        "changed" | "no_store" => argument.hide(true),
+        "changed" | "no_store" | "cluster" => argument.hide(true),
         _ => argument,
     }
 }
@@ -117,9 +134,15 @@ pub struct Search {
     /// Seed of the search's random choices
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub seed: u64,
-    /// How many files to explore at once [default: one for each core]
+    /// How many cores to use [default: all]
     #[arg(long, value_name = "N")]
     pub jobs: Option<NonZeroUsize>,
+    /// Do only share K of N of the files, counted from 1; `merge` joins the results
+    #[arg(long, value_name = "K/N", conflicts_with = "update_baseline")]
+    pub shard: Option<Share>,
+    /// Search on the workers of a Dask scheduler, given by its address or its scheduler file
+    #[arg(long, value_name = "ADDRESS", value_parser = NonEmptyStringValueParser::new())]
+    pub cluster: Option<String>,
     /// Stop a file's search at this many findings
     #[arg(long, value_name = "N")]
     pub max_findings: Option<NonZeroUsize>,
@@ -156,6 +179,31 @@ pub struct Search {
     pub solver: SolverChoice,
     #[command(flatten)]
     pub build: Build,
+}
+
+impl Search {
+    /// Reads the arguments that a result has recorded. The configuration has no say yet.
+    pub fn recorded(words: &[String]) -> Option<(Task, Search, ArgMatches)> {
+        let words = ["pathcomb"].into_iter().chain(words.iter().map(String::as_str));
+        let mut given = Arguments::command().try_get_matches_from(words).ok()?;
+        let (task, search) = match Arguments::from_arg_matches(&given).ok()?.command {
+            Command::Cover { search, .. } => (Task::Cover, search),
+            Command::Check { search, .. } => (Task::Check, search),
+            Command::Diff { search, .. } => (Task::Diff, search),
+            _ => return None,
+        };
+        Some((task, search, given.remove_subcommand()?.1))
+    }
+}
+
+#[derive(Args)]
+pub struct MergedBaseline {
+    /// Silence the findings that this file lists, in place of those that the shards' baseline did
+    #[arg(long, value_name = "FILE")]
+    pub baseline: Option<PathBuf>,
+    /// Put the findings into the baseline, and take out those that are gone
+    #[arg(long)]
+    pub update_baseline: bool,
 }
 
 /// How the targets become programs.
@@ -260,6 +308,10 @@ pub struct SolverChoice {
 struct Words(Vec<String>);
 
 impl SolverChoice {
+    pub fn words(&self) -> &[String] {
+        self.command.as_ref().map_or(&[], |words| &words.0)
+    }
+
     pub fn solver(&self) -> pathcomb_solver::Solver {
         use pathcomb_solver::{Program, Solver};
         Solver::new(self.command.clone().map_or(Program::BundledZ3, |words| Program::Command(words.0)))

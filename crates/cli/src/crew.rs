@@ -88,6 +88,6 @@ impl<'u> Crew<'u> {
     }
 }
 
-fn outline(program: &Program) -> [usize; 3] {
+pub fn outline(program: &Program) -> [usize; 3] {
     [program.sites.len(), program.callables.len(), program.shapes.len()]
 }

@@ -46,6 +46,12 @@ Examples:
   pathcomb replay result.json                  all findings of `check --json result.json`
   pathcomb replay result.json 2                the second, to see whether it is fixed";
 
+pub const MERGE: &str = "\
+Examples:
+  pathcomb check src --shard 1/2 --json 1.json   on one machine
+  pathcomb check src --shard 2/2 --json 2.json   on another
+  pathcomb merge 1.json 2.json --sarif all.sarif the result of both";
+
 pub const DOCTOR: &str = "\
 Examples:
   pathcomb doctor                              what is found without options

@@ -2,12 +2,14 @@
 
 mod arguments;
 mod changes;
+mod cluster;
 mod commands;
 mod config;
 mod crew;
 mod failure;
 mod files;
 mod focus;
+mod gather;
 mod git;
 mod help;
 mod job;
@@ -19,8 +21,11 @@ mod paths;
 mod progress;
 mod rules;
 mod schedule;
+mod shard;
 mod silence;
 mod source;
+mod subjects;
+mod tree;
 mod units;
 mod versions;
 
@@ -68,6 +73,8 @@ fn run(given: &ArgMatches, started: Instant) -> Result<Status, Failure> {
         Command::Replay { result, number, toolchain } => {
             commands::replay(&result, number, configured(toolchain)?)
         }
+        Command::Merge { results, silence, reports } => commands::merge(&results, silence, &reports),
+        Command::Work => cluster::work(),
         Command::Doctor { toolchain, solver } => Ok(commands::doctor(&configured(toolchain)?, &solver)),
         Command::Completions { shell } => Ok(commands::completions(shell)),
     }

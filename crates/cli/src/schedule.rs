@@ -1,5 +1,6 @@
 //! Shares the cores and the time among the files.
 
+use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
@@ -12,9 +13,16 @@ pub fn cores() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from)
 }
 
-/// Does `count` tasks on `jobs` threads, each with state of its own, and gives the results in order.
-/// A task gets an even share of the time that is left, so what one does not use goes to the later ones.
-/// A thread that finds no task calls `help` again and again, until all tasks are done.
+/// How much work a file is likely to be, next to others. It is the same in every checkout.
+pub fn weight(file: &Path) -> u64 {
+    /// What loading a file costs, and all that is known of a class without a source.
+    const LEAST_LINES: usize = 20;
+    let lines = crate::source::read(file).map_or(0, |text| text.lines().count());
+    // The search of a long file gains from the calls among its functions.
+    (100 * (LEAST_LINES + lines) as u64).isqrt()
+}
+
+/// Like [`run_weighted`], for tasks that are all alike.
 pub fn run<State, T: Send>(
     count: usize,
     jobs: usize,
@@ -23,6 +31,21 @@ pub fn run<State, T: Send>(
     task: impl Fn(&mut State, usize, Option<Instant>) -> T + Sync,
     help: Option<impl Fn(&mut State) + Sync>,
 ) -> Vec<T> {
+    run_weighted(&vec![1; count], jobs, deadline, start, task, help)
+}
+
+/// Does a task for each weight on `jobs` threads, each with state of its own, and gives the results in order.
+/// A task gets its share of the time that is left, so what one does not use goes to the later ones.
+/// A thread that finds no task calls `help` again and again, until all tasks are done.
+pub fn run_weighted<State, T: Send>(
+    weights: &[u64],
+    jobs: usize,
+    deadline: Option<Instant>,
+    start: impl Fn() -> State + Sync,
+    task: impl Fn(&mut State, usize, Option<Instant>) -> T + Sync,
+    help: Option<impl Fn(&mut State) + Sync>,
+) -> Vec<T> {
+    let count = weights.len();
     let (next, done) = (AtomicUsize::new(0), AtomicUsize::new(0));
     let work = || {
         let mut state = start();
@@ -31,7 +54,7 @@ pub fn run<State, T: Send>(
         let results: Vec<_> = indices
             .map(|index| {
                 let _counted = Counted(&done);
-                (index, task(&mut state, index, deadline.map(|end| share(end, count - index, jobs))))
+                (index, task(&mut state, index, deadline.map(|end| share(end, &weights[index..], jobs))))
             })
             .collect();
         while let Some(help) = help.as_ref().filter(|_| done.load(Ordering::Relaxed) < count) {
@@ -62,9 +85,25 @@ impl Drop for Counted<'_> {
     }
 }
 
-/// The deadline of the first of `waiting` tasks.
-fn share(end: Instant, waiting: usize, jobs: usize) -> Instant {
+/// The deadline of the first of the waiting tasks.
+fn share(end: Instant, waiting: &[u64], jobs: usize) -> Instant {
     let now = Instant::now();
-    let turns = u32::try_from(waiting.div_ceil(jobs)).unwrap_or(u32::MAX);
-    end.min(now + (end.saturating_duration_since(now) / turns).max(LEAST_SHARE))
+    end.min(now + end.saturating_duration_since(now).mul_f64(part(waiting, jobs)).max(LEAST_SHARE))
+}
+
+fn part(waiting: &[u64], jobs: usize) -> f64 {
+    let turns = waiting.len().div_ceil(jobs) as f64;
+    let mean = waiting.iter().sum::<u64>() as f64 / waiting.len() as f64;
+    if waiting.len() <= jobs { 1.0 } else { (waiting[0] as f64 / mean / turns).min(1.0) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::part;
+
+    #[test]
+    fn a_heavy_task_gets_more_time_and_the_last_ones_get_all() {
+        assert_eq!([part(&[1; 4], 1), part(&[1; 4], 2), part(&[1; 3], 2)], [0.25, 0.5, 0.5]);
+        assert_eq!([part(&[3, 1], 1), part(&[1, 3], 1), part(&[1, 3], 2)], [0.75, 0.25, 1.0]);
+    }
 }

@@ -18,6 +18,7 @@ pub mod pruning;
 mod result;
 mod seen;
 mod shape;
+mod shard;
 mod trace;
 mod watch;
 pub mod wire;
@@ -49,5 +50,6 @@ pub use result::{
 };
 pub use seen::{Ending, Seen, SeenItems, SeenText};
 pub use shape::{Family, Origin, Shape, Type};
+pub use shard::{Shard, ShardPart, Sighting, Subjects};
 pub use trace::{Branch, BranchKind, Cause, Comparison, Failure, Hit, Limit, Loss, Outcome, Step, Trace};
 pub use watch::Watch;

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Finding, OracleVerdict, TargetTree};
+use crate::{Finding, OracleVerdict, Shard, TargetTree};
 
 /// The version of the result's format.
 pub const FORMAT: u32 = 1;
@@ -53,6 +53,9 @@ pub struct RunResult {
     /// The execution trees, if a report shows them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub trees: Vec<TargetTree>,
+    /// With `--shard`, what `merge` needs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shard: Option<Shard>,
 }
 
 /// A file's text, decoded, with `\n` at the end of its lines.

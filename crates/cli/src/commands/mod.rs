@@ -3,6 +3,7 @@
 mod completions;
 mod doctor;
 mod list;
+mod merge;
 mod replay;
 mod rerun;
 mod search;
@@ -10,5 +11,6 @@ mod search;
 pub use completions::completions;
 pub use doctor::doctor;
 pub use list::list;
+pub use merge::merge;
 pub use replay::replay;
-pub use search::{Task, search};
+pub use search::{Task, options, search};

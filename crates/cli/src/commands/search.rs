@@ -1,29 +1,32 @@
 //! `cover`, `check` and `diff`.
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 use std::num::NonZero;
 use std::path::Path;
+use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use clap::ArgMatches;
 use pathcomb_explore::{Job, Options};
-use pathcomb_model::{FORMAT, FileResult, Finding, RunResult, Stop, TargetResult, TreeDrawing};
-use pathcomb_report::printable;
+use pathcomb_model::Shard;
 use pathcomb_sandbox::interrupt;
 use pathcomb_solver::Solver;
 
 use crate::arguments::{PruningName, Search};
+use crate::cluster::{Cluster, Commission};
 use crate::config::{self, Config};
 use crate::crew::Crew;
-use crate::failure::{Failure, Status, note, show};
+use crate::failure::{Failure, Status, note};
 use crate::files::{TestFolder, claim_folder, save_reproducers};
 use crate::focus::Focus;
-use crate::job::{self, Report, Setting};
+use crate::gather::{self, Fate};
+use crate::job::{self, Setting, Time};
 use crate::languages::{Preparation, Unit};
 use crate::memory::Memory;
 use crate::progress::Board;
 use crate::silence::Silencer;
-use crate::{outputs, rules, schedule, units, versions};
+use crate::subjects::{self, Census};
+use crate::{rules, schedule, shard, units, versions};
 
 const TIME_FOR_ONE_FILE: Duration = Duration::from_secs(30);
 const TIME_FOR_SEVERAL_FILES: Duration = Duration::from_secs(60);
@@ -38,25 +41,17 @@ pub enum Task {
 }
 
 impl Task {
-    fn job(self) -> Job {
+    pub fn job(self) -> Job {
         if self == Task::Cover { Job::Cover } else { Job::Check }
     }
 
-    fn name(self) -> &'static str {
+    pub fn name(self) -> &'static str {
         match self {
             Task::Cover => "cover",
             Task::Check => "check",
             Task::Diff => "diff",
         }
     }
-}
-
-/// What became of one file.
-enum Fate {
-    Explored(Box<Report>),
-    Empty,
-    NotStarted,
-    Failed(Failure, Status),
 }
 
 pub fn search(
@@ -68,6 +63,10 @@ pub fn search(
 ) -> Result<Status, Failure> {
     if task == Task::Diff && arguments.changed.is_some() {
         let advice = "`diff` skips what is unchanged by itself: write `pathcomb diff REVISION TARGET`";
+        return Err(Failure::Setup(advice.to_owned()));
+    }
+    if task == Task::Diff && arguments.cluster.is_some() {
+        let advice = "`diff` does not run on a cluster; spread it over machines with --shard";
         return Err(Failure::Setup(advice.to_owned()));
     }
     let config = Config::for_search(task, &mut arguments, given)?;
@@ -85,7 +84,8 @@ pub fn search(
     let preparation = Preparation {
         build: &arguments.build,
         jobs,
-        deadline: halfway,
+        // All shards must come to the same files, however fast their machines are.
+        deadline: halfway.filter(|_| arguments.shard.is_none()),
         writes_tests,
         only_lists: false,
         rules: rules.clone(),
@@ -101,23 +101,31 @@ pub fn search(
     focus.choose(&mut units);
     let audit = rules::Audit::attend(&rules, &mut units);
     let is_partial = arguments.changed.is_some() || config.gives_rules && !config.gives_targets;
-    if is_partial && config::may_have_subjects(&config, &rules) {
+    let needs_subjects = !(is_partial && config::may_have_subjects(&config, &rules));
+    if !needs_subjects {
         audit.excuse_absent_subjects();
     }
+    let mut shard = arguments
+        .shard
+        .map(|share| shard::describe(share, (task, arguments, out), &config, &units, &comparison));
+    let own: Vec<usize> = match arguments.shard {
+        Some(share) => share.choose(&units, writes_tests),
+        None => (0..units.len()).collect(),
+    };
     let preparing = started.elapsed();
     let outputs = arguments.reports.claim()?;
     let tests = writes_tests.then(|| TestFolder::new(out));
     match &tests {
-        Some(tests) => units.iter().try_for_each(|unit| claim_folder(tests.path(unit)))?,
+        Some(tests) => own.iter().try_for_each(|&index| claim_folder(tests.path(&units[index])))?,
         None => out.map_or(Ok(()), claim_folder)?,
     }
     let keeps_cases = task != Task::Diff && !arguments.no_store;
     let memory = keeps_cases.then(|| Memory::new(config.folder.clone(), arguments.runs.is_none()));
-    let options = Options { rules, ..options(job, arguments, &config) };
+    let options = Options { rules: rules.clone(), ..options(job, arguments, &config) };
     // With a budget of runs, no clock may have a say in the result.
-    let crew = (jobs > 1 && arguments.runs.is_none()).then(Crew::default);
-    let setting = Setting { focus: &focus, crew, memory, options, tests };
-    if !arguments.no_solver {
+    let crew = (jobs > 1 && arguments.runs.is_none() && arguments.cluster.is_none()).then(Crew::default);
+    let setting = Setting { focus: &focus, crew, memory, options, tests, census: Census::default() };
+    if !arguments.no_solver && arguments.cluster.is_none() {
         arguments.solver.solver().version().map_err(|error| Failure::Setup(error.to_string()))?;
     }
 
@@ -129,47 +137,50 @@ pub fn search(
         note(&format!("pathcomb: compiling took {spent:.2} s of the {time} s; give more with --time"));
     }
     let deadline = time.map(|time| started + time);
-    let board = Board::new(units.iter().map(Unit::name).collect(), deadline);
-    let fates = schedule::run(
-        units.len(),
-        jobs,
+    let connect = |address: &str| {
+        let commission = Commission::new(arguments, &config, &units, needs_subjects && units.len() == 1)?;
+        Cluster::connect(address, &commission, own.len(), time)
+    };
+    let cluster = arguments.cluster.as_deref().filter(|_| !own.is_empty()).map(connect).transpose()?;
+    let round = Round {
+        setting: &setting,
+        cluster: cluster.as_ref(),
+        units: &units,
         deadline,
-        || arguments.solver.solver(),
-        |solver, index, deadline| explore_unit(&setting, solver, &units, index, &board, deadline),
-        setting.crew.as_ref().map(|crew| |solver: &mut Solver| crew.help(solver)),
-    );
-    drop(board);
-    setting.memory.iter().for_each(Memory::conclude);
+        reported: Mutex::default(),
+    };
+    let fates = round.run(own, jobs, arguments);
+    cluster.into_iter().for_each(Cluster::conclude);
+    setting.memory.iter().for_each(|memory| memory.conclude());
     if task != Task::Diff {
         focus.conclude();
     }
 
-    let (mut result, trees, status) = gather(task, arguments, &units, fates);
+    if let Some(shard) = &mut shard {
+        shard.parts = fates.iter().map(|(index, fate)| shard::part(*index, fate, &comparison)).collect();
+    }
+    let is_whole_and_local = fates.len() == units.len() && arguments.cluster.is_none();
+    let fates = fates.into_iter().map(|(index, fate)| (&units[index], fate)).collect();
+    let (mut result, trees, status) = gather::result(task, arguments, fates);
     comparison.conclude(&mut result);
     let mut status = status.worse(prepared).worse(audit.conclude(&mut result));
+    let subjects = needs_subjects.then(|| setting.census.subjects());
+    // The audit has seen to it where this process has loaded all the files.
+    if let Some(subjects) = subjects.as_ref().filter(|_| !is_whole_and_local) {
+        status = status.worse(subjects::report_unknown(&rules, subjects, units.len()));
+    }
     status = status.worse(silencer.apply(&mut result));
     if let Some(Err(failure)) =
         out.filter(|_| task == Task::Check).map(|out| save_reproducers(out, &mut result.findings))
     {
         status = status.worse(failure.report());
     }
+    result.shard = shard.map(|shard| Shard { status: status as u8, subjects, ..shard });
     outputs.write(&mut result, trees)?;
-    if result.files.iter().any(|file| file.error.is_none()) || task == Task::Diff && status == Status::Done {
-        show(&outputs::summary(&result));
-    } else if let Some(revision) =
-        focus.revision().filter(|_| status == Status::Done && result.files.is_empty())
-    {
-        show(&format!("The changes since {} touch none of the targets.\n", printable(revision)));
-    } else if status == Status::Done {
-        return Err(Failure::Setup("nothing was explored; `pathcomb list` shows what there is".to_owned()));
-    }
-    if job == Job::Check && result.findings.iter().any(|finding| finding.confirmed) {
-        status = status.worse(Status::Findings);
-    }
-    Ok(status)
+    gather::conclude(&result, focus.revision(), status)
 }
 
-fn options(job: Job, arguments: &Search, config: &Config) -> Options {
+pub fn options(job: Job, arguments: &Search, config: &Config) -> Options {
     Options {
         strategy: arguments.strategy.into(),
         prune: arguments.prune.unwrap_or(PruningName::Error).into(),
@@ -187,113 +198,71 @@ fn options(job: Job, arguments: &Search, config: &Config) -> Options {
     }
 }
 
-fn explore_unit<'a>(
-    setting: &Setting<'a>,
-    solver: &mut Solver,
+/// The searches of one command.
+struct Round<'r, 'a> {
+    setting: &'r Setting<'a>,
+    cluster: Option<&'r Cluster>,
+    /// Those of other shards too.
     units: &'a [Unit],
-    index: usize,
-    board: &Board,
     deadline: Option<Instant>,
-) -> Fate {
-    let unit = &units[index];
-    if interrupt::requested() || index > 0 && deadline.is_some_and(|end| end < Instant::now() + TOO_LATE) {
-        return Fate::NotStarted;
-    }
-    let progress = board.start(index);
-    let is_ambiguous =
-        units.iter().any(|other| other.file != unit.file && other.file.file_name() == unit.file.file_name());
-    // A fault of ours in one file must not cost the others their results.
-    let work =
-        std::panic::AssertUnwindSafe(|| job::run(setting, solver, unit, is_ambiguous, &progress, deadline));
-    let faulted = |_| Err(Failure::Internal(format!("the search of {} broke down", unit.name())));
-    match std::panic::catch_unwind(work).unwrap_or_else(faulted) {
-        Ok(report) => report.map_or(Fate::Empty, |report| Fate::Explored(Box::new(report))),
-        Err(failure) => {
-            let status = failure.report();
-            Fate::Failed(failure, status)
+    /// The failures that the user has been told of. What is wrong with a cluster is so for each file.
+    reported: Mutex<HashSet<String>>,
+}
+
+impl Round<'_, '_> {
+    /// Explores the units with these indices, and gives their fates in the order of those.
+    fn run(&self, mut own: Vec<usize>, jobs: usize, arguments: &Search) -> Vec<(usize, Fate)> {
+        if let Some(memory) = &self.setting.memory {
+            // So that it is not always the same files that the time runs out before.
+            own.sort_by_cached_key(|&index| memory.last_saved(&self.units[index]));
         }
+        let turns = || own.iter().map(|&index| &self.units[index]);
+        let board = Board::new(turns().map(Unit::name).collect(), self.deadline);
+        let fates = schedule::run_weighted(
+            &turns().map(|unit| schedule::weight(&unit.file)).collect::<Vec<_>>(),
+            self.cluster.map_or(jobs, |cluster| cluster.places(self.deadline)),
+            self.deadline,
+            || arguments.solver.solver(),
+            |solver, turn, share| self.explore(solver, own[turn], (&board, turn), share),
+            self.setting.crew.as_ref().map(|crew| |solver: &mut Solver| crew.help(solver)),
+        );
+        let mut fates: Vec<_> = own.into_iter().zip(fates).collect();
+        fates.sort_by_key(|(index, _)| *index);
+        fates
     }
-}
 
-fn gather(
-    task: Task,
-    arguments: &Search,
-    units: &[Unit],
-    fates: Vec<Fate>,
-) -> (RunResult, Vec<(String, TreeDrawing)>, Status) {
-    let mut result = RunResult {
-        format: FORMAT,
-        command: task.name().to_owned(),
-        arguments: config::original::recorded(std::env::args_os().skip(1)),
-        directory: std::env::current_dir().unwrap_or_default().display().to_string(),
-        seed: arguments.seed,
-        reproducible: true,
-        interrupted: interrupt::requested(),
-        ..RunResult::default()
-    };
-    let (mut trees, mut status, mut not_started) = (Vec::new(), Status::Done, 0);
-    let mut unpruned = BTreeSet::new();
-    for (unit, fate) in units.iter().zip(fates) {
-        let (stop, reason) = match fate {
-            Fate::Empty => continue,
-            Fate::Explored(report) => {
-                let names = report.targets.iter().map(|target| format!("{}::{}", target.file, target.name));
-                trees.extend(names.zip(report.trees));
-                result.reproducible &= report.is_reproducible;
-                result.targets.extend(report.targets);
-                report.findings.into_iter().for_each(|finding| add_finding(&mut result.findings, finding));
-                if report.can_prune {
-                    result.prune = arguments.prune.unwrap_or(PruningName::Error).text();
-                } else if arguments.prune.is_some_and(|level| level != PruningName::None) {
-                    unpruned.insert(unit.language.name());
-                }
-                result.incidents.extend(report.incidents);
-                result.files.push(report.file);
-                continue;
+    fn explore(
+        &self,
+        solver: &mut Solver,
+        index: usize,
+        (board, turn): (&Board, usize),
+        share: Option<Instant>,
+    ) -> Fate {
+        let (setting, unit) = (self.setting, &self.units[index]);
+        if interrupt::requested() || turn > 0 && share.is_some_and(|end| end < Instant::now() + TOO_LATE) {
+            return Fate::NotStarted;
+        }
+        let (progress, time) = (board.start(turn), Time { share, end: self.deadline });
+        let is_namesake =
+            |other: &Unit| other.file != unit.file && other.file.file_name() == unit.file.file_name();
+        // A fault of ours in one file must not cost the others their results.
+        let work = std::panic::AssertUnwindSafe(|| {
+            let mut fate = match self.cluster {
+                Some(cluster) => cluster.search(setting, unit, &progress, time)?,
+                None => job::run(setting, solver, unit, &progress, time)?.into(),
+            };
+            if let (Fate::Explored(report), Some(folder)) = (&mut fate, &setting.tests) {
+                report.write_tests(folder, unit, self.units.iter().any(is_namesake))?;
             }
-            Fate::NotStarted => {
-                not_started += 1;
-                result.reproducible = false;
-                (Stop::Budget, "the command ended before its turn".to_owned())
-            }
-            Fate::Failed(failure, failed) => {
-                status = status.worse(failed);
-                (Stop::Failed, failure.to_string())
-            }
-        };
-        let name = unit.selection.clone().unwrap_or_else(|| unit.name());
-        result.targets.push(TargetResult {
-            name,
-            file: unit.name(),
-            stop,
-            reasons: vec![reason.clone()],
-            ..TargetResult::default()
+            Ok(fate)
         });
-        result.files.push(FileResult { file: unit.name(), error: Some(reason), ..FileResult::default() });
-    }
-    for language in unpruned {
-        note(&format!("pathcomb: --prune has no effect on {language}"));
-    }
-    if not_started > 0 && !result.interrupted {
-        note(&format!(
-            "pathcomb: the time ran out before {not_started} of {} files; give more with --time",
-            units.len()
-        ));
-    }
-    (result, trees, status)
-}
-
-/// Several units may share a file. Each kind and line is reported once, by a confirmed finding if there is one.
-fn add_finding(findings: &mut Vec<Finding>, new: Finding) {
-    let file = |finding: &Finding| {
-        Path::new(&finding.file).canonicalize().unwrap_or_else(|_| finding.file.clone().into())
-    };
-    match findings
-        .iter_mut()
-        .find(|old| (old.kind, old.line) == (new.kind, new.line) && file(old) == file(&new))
-    {
-        Some(old) if new.confirmed && !old.confirmed => *old = new,
-        Some(_) => {}
-        None => findings.push(new),
+        let faulted = |_| Err(Failure::Internal(format!("the search of {} broke down", unit.name())));
+        std::panic::catch_unwind(work).unwrap_or_else(faulted).unwrap_or_else(|failure| {
+            let is_new =
+                self.reported.lock().unwrap_or_else(PoisonError::into_inner).insert(failure.to_string());
+            // The status of one that is repeated has been counted.
+            let status = if is_new { failure.report() } else { Status::Done };
+            Fate::Failed(failure, status)
+        })
     }
 }

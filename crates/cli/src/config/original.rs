@@ -13,7 +13,8 @@ use crate::languages::TypeHint;
 use crate::notes::remark;
 
 /// They have no say in what is found, and so must not make two results differ.
-const UNRECORDED: [&str; 6] = ["--jobs", "--json", "--html", "--sarif", "--lcov", "--dot"];
+const UNRECORDED: [&str; 8] =
+    ["--jobs", "--shard", "--cluster", "--json", "--html", "--sarif", "--lcov", "--dot"];
 
 /// How the flags of clang and javac start that say what code means. Compilers run outside the sandbox.
 const HARMLESS: [&str; 25] = [
