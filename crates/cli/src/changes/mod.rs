@@ -2,6 +2,7 @@
 //!
 //! It goes by the text, so that files which nothing touches need not even be loaded.
 
+mod classes;
 mod git;
 mod spread;
 

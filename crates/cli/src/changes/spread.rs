@@ -1,10 +1,12 @@
-//! From the definitions that were edited to all that use them. Where a name is ambiguous, it is taken to be meant.
+//! From the definitions that were edited to all that use them.
 
+use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
+use super::classes::{Classes, is_common};
 use crate::paths::folder_of;
-use crate::source::{Definition, Name, Reach, Syntax, outline, words_of};
+use crate::source::{Definition, Name, Reach, Syntax, outline};
 
 pub struct File {
     path: PathBuf,
@@ -21,8 +23,7 @@ impl File {
     pub fn new(path: &Path, syntax: Syntax, text: &str) -> File {
         let definitions = outline(text, syntax);
         let imported = match syntax {
-            // An import may stand anywhere, and `a.b.f()` reaches a module without one.
-            Syntax::Python => words_of(text).map(str::to_owned).collect(),
+            Syntax::Python => definitions.iter().flat_map(|it| it.imports.iter().cloned()).collect(),
             _ => text.lines().filter(|line| line.contains("include")).flat_map(file_names).collect(),
         };
         let is_touched = vec![false; definitions.len()];
@@ -53,8 +54,15 @@ impl File {
     fn imports(&self, other: &File) -> bool {
         let is_package = other.path.ends_with("__init__.py");
         let module = if is_package { folder_of(&other.path) } else { &other.path };
+        let [package, name] =
+            [folder_of(module), module].map(|it| it.file_stem().unwrap_or_default().to_string_lossy());
         is_package && self.path.starts_with(module)
-            || module.file_stem().is_some_and(|name| self.imported.contains(&*name.to_string_lossy()))
+            || self.imported.contains(&*name)
+            || self.imported.contains(&format!("{package}.{name}"))
+    }
+
+    fn names_one_of(&self, words: &HashSet<&str>) -> bool {
+        self.definitions.iter().any(|it| words.iter().any(|word| it.uses.contains(*word)))
     }
 
     /// A header may come by way of any other.
@@ -75,76 +83,131 @@ fn file_names(line: &str) -> impl Iterator<Item = String> {
 }
 
 pub fn spread(files: &mut [&mut File]) {
-    let touched = reached(&files.iter().map(|file| &**file).collect::<Vec<_>>());
+    let touched = Walk::new(&files.iter().map(|file| &**file).collect::<Vec<_>>()).finish();
     touched.into_iter().for_each(|(file, index)| files[file].is_touched[index] = true);
 }
 
 /// The indices of a file and of a definition in it.
 type Place = (usize, usize);
 
-fn reached(files: &[&File]) -> HashSet<Place> {
-    let mut users: HashMap<(Syntax, &str), Vec<Place>> = HashMap::new();
-    let mut walk = Walk { files, touched: HashSet::new(), whole: HashSet::new(), waiting: Vec::new() };
-    for (at, file) in files.iter().enumerate() {
-        for (index, definition) in file.definitions.iter().enumerate() {
-            definition
-                .uses
-                .iter()
-                .for_each(|word| users.entry((file.syntax, word)).or_default().push((at, index)));
-            if file.is_touched[index] {
-                walk.touch((at, index));
-            }
-        }
-        file.removed.iter().for_each(|definition| walk.follow(at, definition));
-    }
-    let mut followed = HashSet::new();
-    while let Some((home, name)) = walk.waiting.pop() {
-        let origin = files[home];
-        let is_global = matches!(name.reach, Reach::Member | Reach::Everywhere);
-        if !followed.insert((origin.syntax, (!is_global).then_some(home), name)) {
-            continue;
-        }
-        let users_of = |word| users.get(&(origin.syntax, word)).into_iter().flatten().copied();
-        for (at, index) in users_of(&*name.text) {
-            let is_meant = match name.reach {
-                Reach::File => at == home,
-                Reach::Importers => at == home || files[at].imports(origin),
-                Reach::Includers => at == home || files[at].includes(origin),
-                Reach::Member => files[at].definitions[index].members.contains(&name.text),
-                Reach::Everywhere => true,
-            };
-            if is_meant {
-                walk.touch((at, index));
-            }
-        }
-        // `from origin import *` hands the name on.
-        let heirs =
-            users_of("*").filter(|&(at, _)| name.reach == Reach::Importers && files[at].imports(origin));
-        walk.waiting.extend(heirs.map(|(at, _)| (at, name)));
-    }
-    walk.touched
+/// For how many more steps users are followed.
+type Range = u8;
+const ENDLESS: Range = Range::MAX;
+/// One wrong guess in a central file would otherwise touch a whole project.
+const AFTER_A_GUESS: Range = 2;
+
+/// A name whose users are to be looked for.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Lead<'a> {
+    file: usize,
+    class: &'a str,
+    name: &'a Name,
+    range: Range,
 }
 
 struct Walk<'a> {
     files: &'a [&'a File],
-    touched: HashSet<Place>,
+    users: HashMap<(Syntax, &'a str), Vec<Place>>,
+    classes: HashMap<Syntax, Classes<'a>>,
+    touched: HashMap<Place, Range>,
     /// The files in which everything is touched.
-    whole: HashSet<usize>,
-    /// Names whose users are yet to be looked for, each with its file.
-    waiting: Vec<(usize, &'a Name)>,
+    whole: HashSet<(usize, Range)>,
+    waiting: Vec<Lead<'a>>,
 }
 
 impl<'a> Walk<'a> {
-    fn touch(&mut self, place: Place) {
-        if self.touched.insert(place) {
-            self.follow(place.0, &self.files[place.0].definitions[place.1]);
+    fn new(files: &'a [&'a File]) -> Walk<'a> {
+        let (users, classes, touched, whole, waiting) = Default::default();
+        let mut walk = Walk { files, users, classes, touched, whole, waiting };
+        for (at, file) in files.iter().enumerate() {
+            for (index, definition) in file.definitions.iter().enumerate() {
+                for word in &definition.uses {
+                    walk.users.entry((file.syntax, word)).or_default().push((at, index));
+                }
+                walk.classes.entry(file.syntax).or_default().add(definition);
+                if file.is_touched[index] {
+                    walk.touch((at, index), ENDLESS);
+                }
+            }
+            file.removed.iter().for_each(|definition| walk.follow(at, definition, ENDLESS));
+        }
+        walk
+    }
+
+    fn finish(mut self) -> Vec<Place> {
+        let mut followed = HashSet::new();
+        while let Some(lead) = self.waiting.pop() {
+            if lead.range == 0 || !followed.insert(lead) {
+                continue;
+            }
+            let (files, origin) = (self.files, self.files[lead.file]);
+            for ((at, index), most) in self.users_of(lead) {
+                let is_import = files[at].definitions[index].imports.contains(&lead.name.text);
+                let step = Range::from(lead.range != ENDLESS && !is_import);
+                self.touch((at, index), most.min(lead.range - step));
+            }
+            // `from origin import *` hands the name on.
+            let heirs = self.users.get(&(origin.syntax, "*")).into_iter().flatten();
+            let heirs =
+                heirs.filter(|(at, _)| lead.name.reach == Reach::Importers && files[*at].imports(origin));
+            self.waiting.extend(heirs.map(|&(file, _)| Lead { file, ..lead }));
+        }
+        self.touched.into_keys().collect()
+    }
+
+    /// Each with how far it may be followed.
+    fn users_of(&self, Lead { file: home, class, name, .. }: Lead<'a>) -> Vec<(Place, Range)> {
+        let (origin, word) = (self.files[home], &name.text);
+        let (Some(users), Some(classes)) =
+            (self.users.get(&(origin.syntax, word)), self.classes.get(&origin.syntax))
+        else {
+            return Vec::new();
+        };
+        let family = LazyCell::new(|| classes.family(class));
+        let holders = LazyCell::new(|| classes.holders(class, word));
+        let suppliers = LazyCell::new(|| classes.suppliers(&holders));
+        let judge = |&(at, index): &Place| {
+            let (file, user) = (self.files[at], &self.files[at].definitions[index]);
+            let is_imported = || origin.syntax == Syntax::Python && file.imports(origin);
+            let is_selected = user.members.contains(word);
+            let is_own = user.own_members.iter().any(|(own, _)| own == word);
+            let is_sure = match name.reach {
+                Reach::File => at == home,
+                Reach::Importers => {
+                    at == home || (is_selected || user.imports.contains(word)) && is_imported()
+                }
+                Reach::Includers => at == home || file.includes(origin),
+                Reach::Member => {
+                    is_own && user.class.as_deref().is_some_and(|own| family.contains(own))
+                        || is_selected && (at == home || is_imported() || file.names_one_of(&holders))
+                }
+                Reach::Everywhere => true,
+            };
+            // An object gets to code that never names its class, as an argument or a result.
+            let is_possible = || {
+                let is_supplied =
+                    || user.uses.iter().any(|other| other != word && suppliers.contains(&**other));
+                (is_selected || is_own) && classes.is_alone_with(class, word)
+                    || is_selected && !is_common(word) && is_supplied()
+            };
+            let guess = || (name.reach == Reach::Member && is_possible()).then_some(AFTER_A_GUESS);
+            Some(((at, index), if is_sure { ENDLESS } else { guess()? }))
+        };
+        users.iter().filter_map(judge).collect()
+    }
+
+    fn touch(&mut self, place: Place, range: Range) {
+        if self.touched.get(&place) < Some(&range) {
+            self.touched.insert(place, range);
+            self.follow(place.0, &self.files[place.0].definitions[place.1], range);
         }
     }
 
-    fn follow(&mut self, file: usize, definition: &'a Definition) {
-        self.waiting.extend(definition.names.iter().map(|name| (file, name)));
-        if definition.names.is_empty() && self.whole.insert(file) {
-            (0..self.files[file].definitions.len()).for_each(|index| self.touch((file, index)));
+    fn follow(&mut self, file: usize, definition: &'a Definition, range: Range) {
+        let class = definition.class.as_deref().unwrap_or_default();
+        self.waiting.extend(definition.names.iter().map(|name| Lead { file, class, name, range }));
+        if definition.names.is_empty() && self.whole.insert((file, range)) {
+            (0..self.files[file].definitions.len()).for_each(|index| self.touch((file, index), range));
         }
     }
 }
@@ -191,6 +254,26 @@ mod tests {
             touched(&[("a.py", "class K:\n def __init__(s): 1\n def m(s): pass"), user]),
             "a:2 a:3 b:1"
         );
+    }
+
+    #[test]
+    fn a_method_with_namesakes_is_meant_only_where_its_class_is_within_reach() {
+        let sources = [
+            ("A.java", "class A implements I {\nint m() { return 1; }\n}"),
+            ("I.java", "interface I {\nint m();\n}"),
+            ("Z.java", "class Z {\nint m() { }\n}"),
+            ("B.java", "class B {\nvoid u(I i) { i.m(); }\nA made() { }\n}"),
+            ("C.java", "class C {\nvoid v(Z z) { z.m(); }\nvoid w() { b.made().m(); }\n}"),
+        ];
+        assert_eq!(touched(&sources), "A:2 B:2 C:3");
+    }
+
+    #[test]
+    fn a_guess_is_followed_for_two_more_steps() {
+        let chain = "def u(k): k.m()\ndef v(): u()\ndef w(): v()\ndef x(): w()";
+        let class = ("a.py", "class K:\n def m(s): 1");
+        assert_eq!(touched(&[class, ("b.py", chain)]), "a:2 b:1 b:2 b:3");
+        assert_eq!(touched(&[class, ("b.py", &format!("{chain}\nimport a"))]), "a:2 b:1 b:2 b:3 b:4");
     }
 
     #[test]

@@ -13,9 +13,17 @@ pub struct Definition {
     pub lines: RangeInclusive<u32>,
     /// What behaves otherwise when this does. With none, that may be anything in its file.
     pub names: Vec<Name>,
+    /// The one that it stands in.
+    pub class: Option<String>,
+    /// Whether it is the head of one.
+    pub is_class: bool,
     pub uses: BTreeSet<String>,
     /// Those of the uses that may be of a method or a field.
     pub members: BTreeSet<String>,
+    /// Those of `self`, apart from the others, each with whether it is assigned.
+    pub own_members: BTreeSet<(String, bool)>,
+    /// The words of its Python imports, and each `a.b`, which reaches a module without one.
+    pub imports: BTreeSet<String>,
     /// Of its code and its class. Comments and layout have no part in it.
     pub digest: u64,
 }
@@ -30,11 +38,11 @@ pub struct Name {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Reach {
     File,
-    /// Also in the files that name its module.
+    /// Also in the imports of its module, and after that module's name.
     Importers,
     /// Also in the files that include its file.
     Includers,
-    /// In any file, as a method or a field. Types are not known, so it may be of any object.
+    /// As a method or a field of some object.
     Member,
     Everywhere,
 }
@@ -89,18 +97,33 @@ impl<'a> Outliner<'a> {
         let mut hasher = DefaultHasher::new();
         class.hash(&mut hasher);
         let mut uses: BTreeSet<String> = class.map(str::to_owned).into_iter().collect();
-        let mut members = BTreeSet::new();
+        let (mut members, mut imports, mut is_import) = (BTreeSet::new(), BTreeSet::new(), false);
+        let mut own_members = BTreeSet::new();
         for (index, depth) in self.depths(range.clone()) {
             let token = self.code[index];
             (token.text, token.indent.filter(|_| is_python && depth == 0)).hash(&mut hasher);
+            if is_python && token.kind == Kind::Word {
+                let starts_line = token.indent.is_some() && depth == 0;
+                is_import = if starts_line { matches!(token.text, "from" | "import") } else { is_import };
+                imports.extend(is_import.then(|| token.text.to_owned()));
+                imports.extend(
+                    (self.text(index + 1) == ".").then(|| format!("{}.{}", token.text, self.text(index + 2))),
+                );
+            }
             // Python's strings hold code: f-strings, annotations, names for `getattr`.
             let is_prose = token.text.starts_with("\"\"\"") && token.indent.is_some();
             let is_quoted_code = token.kind == Kind::Quoted && is_python && !is_prose;
             if is_quoted_code || token.kind == Kind::Word && naming.binary_search(&index).is_err() {
                 let words = || words_of(token.text).map(str::to_owned);
                 uses.extend(words());
-                let is_selected = index > 0 && matches!(self.text(index - 1), "." | ":");
-                if is_quoted_code || is_selected || !is_python && self.text(index + 1) == "(" {
+                let is_selected =
+                    index > 0 && (self.text(index - 1) == "." || !is_python && self.text(index - 1) == ":");
+                if is_selected && class.is_some() && is_python && index > 1 && self.text(index - 2) == "self"
+                {
+                    let is_assigned =
+                        matches!(self.text(index + 1), "=" | ":") && self.code[index - 2].indent.is_some();
+                    own_members.insert((token.text.to_owned(), is_assigned));
+                } else if is_quoted_code || is_selected || !is_python && self.text(index + 1) == "(" {
                     members.extend(words());
                 }
             }
@@ -122,7 +145,17 @@ impl<'a> Outliner<'a> {
             own.map(|text| name(text, if class.is_some() && !is_type { Reach::Member } else { outermost }));
         let names = own.chain(class.filter(|_| !is_plain_method).map(|text| name(text, outermost))).collect();
         let lines = self.code[range.start].line..=self.code[last].last_line;
-        self.definitions.push(Definition { lines, names, uses, members, digest: hasher.finish() });
+        self.definitions.push(Definition {
+            lines,
+            names,
+            class: class.map(str::to_owned),
+            is_class: is_type && self.syntax != Syntax::C,
+            uses,
+            members,
+            own_members,
+            imports,
+            digest: hasher.finish(),
+        });
     }
 
     /// A definition for each name that it binds, so that one more name leaves the others as they were.
@@ -144,7 +177,11 @@ impl<'a> Outliner<'a> {
                     .into_iter()
                     .collect(),
                 uses: [item[0].to_owned()].into(),
+                class: None,
+                is_class: false,
                 members: BTreeSet::new(),
+                own_members: BTreeSet::new(),
+                imports: module.iter().chain(item).map(|&word| word.to_owned()).collect(),
                 digest: hasher.finish(),
             });
         }
@@ -164,7 +201,9 @@ impl<'a> Outliner<'a> {
             head += usize::from(self.text(head) == "async");
             classes.truncate(classes.partition_point(|&(outer, _)| outer < indent));
             let class = classes.last().map(|&(_, name)| name);
-            let is_script = self.text(head) == "if" && self.text(head + 1) == "__name__";
+            let end = lines.peek().map_or(self.code.len(), |&(next, _)| next);
+            let is_script =
+                self.text(head) == "if" && (head..end).any(|index| self.text(index) == "__name__");
             while (self.text(head) == "def" || is_script)
                 && lines.next_if(|&(_, inner)| inner > indent).is_some()
             {}

@@ -30,7 +30,7 @@ function tiles(files, findings, targets) {
     tile(
       report.command === "diff" ? "Differences" : "Findings",
       found,
-      others.join(", ") || (confirmed ? "confirmed by replay" : "none found"),
+      (others.length > 0 && `and ${others.join(", ")}`) || (confirmed ? "confirmed by replay" : "none found"),
     ),
     writesTests
       ? tile("Tests", number(sum(files, (file) => file.coverage.cases)), `chosen from ${count(runs, "run")}`)
