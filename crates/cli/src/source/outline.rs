@@ -391,6 +391,25 @@ mod tests {
         );
     }
 
+    /// A file may be saved in the middle of an edit.
+    #[test]
+    fn any_text_has_an_outline() {
+        let pieces: Vec<&str> = "def class import from self enum static if __name__ a é 1 ( ) { } [ ] ; : , . = * @ # \\ \n \n\t ' \" \"\"\" /* //"
+            .split(' ')
+            .collect();
+        for seed in 0..3000 {
+            let rng = &mut fastrand::Rng::with_seed(seed);
+            let text: String = (0..rng.usize(..24))
+                .flat_map(|_| [pieces[rng.usize(..pieces.len())], [" ", ""][rng.usize(..2)]])
+                .collect();
+            for found in
+                [Syntax::Python, Syntax::Java, Syntax::C].into_iter().flat_map(|it| outline(&text, it))
+            {
+                assert!(!found.lines.is_empty(), "{text:?}");
+            }
+        }
+    }
+
     #[test]
     fn only_code_has_a_part_in_the_digest() {
         let digest = |text| outline(text, Syntax::Python)[0].digest;
