@@ -37,6 +37,7 @@ def test_every_way_to_save_a_file_gives_the_same_result(project):
     assert {(it["file"], it["line"], it["kind"], it["confirmed"]) for it in findings} == {
         (f"the link/{name}.py", 8, "division-by-zero", True) for name in [*SAVED, "linked"]
     }
+    assert {it["source"].strip() for it in findings} == {"return 10 // (größe - 5)"}
     assert all(it["reproducer"]["code"].endswith('zähle(5, "é\\n")\n') for it in findings)
     assert f"{len(findings)} xfailed" in project.pytest().stdout
 

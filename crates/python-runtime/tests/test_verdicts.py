@@ -43,6 +43,11 @@ def test_limits_of_the_machine_are_no_faults(expression, cause):
         ("class C:\n def __getitem__(self, key): return {}[key]", "C()[0]", "deliberate"),
         ("class C:\n def __getitem__(self, key): return {}[key]\ndef f(): C()[0]", "f()", "fault"),
         ("class C(dict):\n def pop(self, key): return {}[key]", "C().pop(0)", "deliberate"),
+        ("class C:\n def __getitem__(self, at): return [][at]", "C()[0]", "deliberate"),
+        ("class C:\n def __getitem__(self, at): return [][at]", "C()[::0]", "deliberate"),
+        ("class C:\n def __getitem__(self, at): return [][0]", "C()[:]", "fault"),
+        ("class C:\n def __getitem__(self, at):\n  if at: raise IndexError\n  [][at]", "C()[0]", "fault"),
+        ("def f(path): open(path)", "f('')", "deliberate"),
         ("class C:\n def pop(self): return [].pop()", "C().pop()", "fault"),
         ("def f():\n ':raises ValueError: if it is no number'\n int('')", "f()", "deliberate"),
         ("def f():\n 'Raises LookupError.'\n [][0]", "f()", "deliberate"),
@@ -52,6 +57,21 @@ def test_limits_of_the_machine_are_no_faults(expression, cause):
 )
 def test_promised_exceptions_are_no_faults(source, call, cause):
     assert cause_of(source, call) == cause
+
+
+@pytest.mark.parametrize(
+    ("body", "argument", "cause"),
+    [
+        ("given.name", "io.BytesIO()", "rejected"),
+        ("given.fileno()", "io.StringIO()", "rejected"),
+        ("given.nmae", "io.BytesIO()", "mismatch"),
+        ("io.BytesIO().name", "0", "mismatch"),
+        ("given.encode('')", "codecs.Codec()", "rejected"),
+        ("codecs.Codec().encode('')", "0", "fault"),
+    ],
+)
+def test_what_only_a_stand_in_lacks_is_no_fault(body, argument, cause):
+    assert cause_of(f"import codecs, io\ndef f(given): {body}", f"f({argument})") == cause
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ Call `project.add_module` first, so that the project's `raise` statements are kn
 from __future__ import annotations
 
 import ast
+import io
 import re
 from collections.abc import Mapping, Sequence, Set
 from functools import cache
@@ -15,12 +16,13 @@ from opcode import opmap
 from types import CodeType, FrameType, TracebackType
 
 from . import contracts, project
+from .visible import is_projects
 
 DELIBERATE = "deliberate"
 """A `raise` statement of the project raised it, the code asked to exit, or the callee promises or refuses."""
 FAULT = "fault"
 REJECTED = "rejected"
-"""The case itself has broken a contract, or a test has declined its input."""
+"""The case itself has broken a contract or given a poor stand-in, or a test has declined its input."""
 MISMATCH = "mismatch"
 """An operation did not fit the type or form of its operands."""
 RECURSION = "recursion"
@@ -52,7 +54,11 @@ def classify(error: BaseException) -> tuple[str, str]:
         return DELIBERATE, "exception"
     if _exceeds_machine(error):
         return MEMORY, "exception"
-    if _is_promised(error) or _refuses_input(error):
+    if _is_stand_ins_fault(error):
+        return REJECTED, "exception"
+    # Which files there are is not the code's doing.
+    is_about_file = isinstance(error, OSError) and error.filename is not None
+    if is_about_file or _is_promised(error) or _refuses_input(error):
         return DELIBERATE, "exception"
     if isinstance(error, AssertionError):
         return FAULT, "assertion"
@@ -128,11 +134,21 @@ def _guards(file: str) -> list[range]:
         if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and not node.name.startswith("test"):
             parameters = {it.arg for it in ast.walk(node.args) if isinstance(it, ast.arg)} - {"self", "cls"}
             body = node.body[ast.get_docstring(node, clean=False) is not None :]
-            leading = list(takewhile(lambda it: isinstance(it, ast.Assert), body))
+            leading = list(takewhile(_may_lead, body))
             for guard in leading if len(leading) < len(body) else ():
-                if any(getattr(it, "id", "") in parameters for it in ast.walk(vars(guard)["test"])):
+                read = ast.walk(guard.test) if isinstance(guard, ast.Assert) else ()
+                if any(getattr(it, "id", "") in parameters for it in read):
                     found.append(range(guard.lineno, (guard.end_lineno or guard.lineno) + 1))
     return found
+
+
+def _may_lead(node: ast.stmt) -> bool:
+    """Return whether it is an assert, or only gives a name to a value that there is already."""
+    is_alias = isinstance(node, ast.Assign) and isinstance(node.value, ast.Name | ast.Attribute)
+    stores = (it for target in getattr(node, "targets", ()) for it in ast.walk(target))
+    return isinstance(node, ast.Assert) or (
+        is_alias and not any(isinstance(it, ast.Attribute | ast.Subscript) for it in stores)
+    )
 
 
 def _message(error: BaseException) -> str:
@@ -152,6 +168,26 @@ def _exceeds_machine(error: BaseException) -> bool:
     return isinstance(error, MemoryError)
 
 
+def _is_stand_ins_fault(error: BaseException) -> bool:
+    """Return whether an input lacked what a real one has: a file's name, or the body of a method."""
+    frames = [entry.tb_frame for entry in contracts.entries(error)]
+    if type(error) is NotImplementedError and frames:
+        receiver = frames[-1].f_locals.get("self")
+        is_bare = receiver is not None and not is_projects(type(receiver))
+        return is_bare and not _is_named(type(receiver).__name__, frames)
+    if isinstance(error, AttributeError) and error.name in ("name", "mode", "buffer"):
+        return type(error.obj) in (io.StringIO, io.BytesIO) and not _is_named(
+            type(error.obj).__name__, frames
+        )
+    lacks_descriptor = type(error) is io.UnsupportedOperation and _message(error) == "fileno"
+    return lacks_descriptor and not _is_named("StringIO", frames) and not _is_named("BytesIO", frames)
+
+
+def _is_named(name: str, frames: list[FrameType]) -> bool:
+    """Return whether the project's code under way may have made an object of this class itself."""
+    return any(name in it.f_code.co_names for it in frames if project.owns(it.f_code.co_filename))
+
+
 def _is_promised(error: BaseException) -> bool:
     """Return whether the function that was called from outside the project is meant to raise this."""
     entry = error.__traceback__
@@ -169,6 +205,13 @@ def _follows_protocol(error: BaseException, frame: FrameType) -> bool:
     if isinstance(error, KeyError):
         removes = name in ("pop", "popitem", "remove") and issubclass(receiver, Mapping | Set)
         return removes or name in ("__getitem__", "__delitem__")
+    if name in ("__getitem__", "__setitem__", "__delitem__") and code.co_argcount > 1:
+        key = frame.f_locals.get(code.co_varnames[1])
+        # One that checks the index itself is not meant to fail in another way.
+        if type(key) is int and isinstance(error, IndexError) and _RAISE not in code.co_code[::2]:
+            return True
+        if type(key) is slice and type(error) is ValueError and "step cannot be zero" in _message(error):
+            return True
     if isinstance(error, IndexError):
         return name in ("__getitem__", "__setitem__", "__delitem__", "pop") and issubclass(receiver, Sequence)
     if isinstance(error, ValueError):
