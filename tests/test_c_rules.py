@@ -53,6 +53,12 @@ def test_pruning_loses_no_violation(project, level):
         assert merged["runs"] < search.target("main")["runs"] < 32
 
 
+@pytest.mark.parametrize("level", ["context", "error", "branch"])
+def test_pruning_keeps_apart_the_values_that_a_rule_reads(project, level):
+    search = check(project.add("c/rules"), "values", "--prune", level, "--no-fuzz", "--strategy", "dfs")
+    assert confirmed(search) == bugs(project, "values.c")
+
+
 def test_a_rule_follows_a_static_function_into_another_file(project):
     project.write("door.h", "static inline void shut(int *door) { *door = 0; }\nvoid leave(int *door);\n")
     project.write("door.c", '#include "door.h"\nvoid leave(int *door) { shut(door); }\n')

@@ -77,6 +77,12 @@ def test_text_stays_text_in_tests_reproducers_and_scripts(project):
     assert list(project.root.rglob("x")) == []
 
 
+def nested(depth, fields):
+    return "struct s0 { char a; };" + "".join(
+        f"struct s{n + 1} {{ struct s{n} {fields}; }};" for n in range(depth)
+    )
+
+
 @pytest.mark.parametrize(
     ("source", "flags", "message"),
     [
@@ -84,8 +90,10 @@ def test_text_stays_text_in_tests_reproducers_and_scripts(project):
         ("#define A n++;\n#define B A A A A A A A A A A\n#define C B B B B B B B B B B\n"
          "#define D C C C C C C C C C C\n#define E D D D D D D D D D D\n#define F E E E E E E E E E E\n"
          "int f(int n) { F return n; }", [], "`f` has more than"),
+        (nested(100, "a") + "struct s100 all;", [], "nested more than 64 deep"),
+        (nested(40, "a, b") + "void f(struct s40 *all) {}", [], "more than 1000000 fields"),
     ],
-    ids=["target", "size"],
+    ids=["target", "size", "depth", "fields"],
 )  # fmt: skip
 def test_what_is_past_a_limit_is_refused_with_the_cause(project, source, flags, message):
     project.write("big.c", source)

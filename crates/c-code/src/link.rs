@@ -9,8 +9,10 @@ use crate::debug_types::DebugTypes;
 use crate::ir::{Item, Linkage, Place, Symbol, SymbolId, Value};
 use crate::lower::{is_expanded, lower};
 use crate::names::plain_name;
+use crate::types::MAX_FIELDS;
 use crate::{
-    Address, Code, Constant, Error, Function, FunctionId, Global, Module, ObjectId, Operand, dependence,
+    Address, CType, Code, Constant, Error, Function, FunctionId, Global, Module, ObjectId, Operand,
+    dependence,
 };
 
 /// The program so far, with each constant and text once.
@@ -107,6 +109,14 @@ pub fn link(modules: &[&Module]) -> Result<Code, Error> {
     types.read_named();
     types.intern(Code::byte(), 0);
     code.types = types.finish();
+    if let Some(ty) = code.overgrown_type() {
+        let name =
+            if let CType::Record { tag: name, .. } | CType::Typedef { name, .. } = ty { name } else { "" };
+        let reason = format!(
+            "the type `{name}` is nested too deeply, or has more than {MAX_FIELDS} fields at all its levels"
+        );
+        return Err(Error::Refused { file: code.files[0].clone(), reason });
+    }
     code.constructors = listed_functions(&code, &units, "llvm.global_ctors");
     code.destructors = listed_functions(&code, &units, "llvm.global_dtors");
     code.destructors.reverse();

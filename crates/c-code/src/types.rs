@@ -4,6 +4,9 @@ use pathcomb_theory::word::Sign;
 
 use crate::{Code, FloatKind};
 
+pub(crate) const MAX_FIELDS: u64 = 1_000_000;
+const MAX_DEPTH: u32 = 500;
+
 /// An index into [`Code::types`]. A type that several units define alike has one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct CTypeId(pub u32);
@@ -92,6 +95,28 @@ impl Code {
 
     pub fn ty(&self, id: CTypeId) -> &CType {
         &self.types[id.0 as usize]
+    }
+
+    /// The first type that is too large to walk, as the analyses do.
+    pub(crate) fn overgrown_type(&self) -> Option<&CType> {
+        let mut weights = vec![None; self.types.len()];
+        let mut all = self.types.iter().zip(0..);
+        all.find(|&(_, id)| self.weight(CTypeId(id), &mut weights, 0) > MAX_FIELDS).map(|(ty, _)| ty)
+    }
+
+    /// How many fields a type has at all its levels. An array counts as one item.
+    fn weight(&self, id: CTypeId, known: &mut [Option<u64>], depth: u32) -> u64 {
+        let mut inner =
+            |id: CTypeId| known[id.0 as usize].unwrap_or_else(|| self.weight(id, known, depth + 1));
+        let weight = match self.ty(id) {
+            _ if depth > MAX_DEPTH => MAX_FIELDS + 1,
+            CType::Record { fields: Some(fields), .. } => {
+                fields.iter().fold(1, |sum, field| if sum > MAX_FIELDS { sum } else { sum + inner(field.ty) })
+            }
+            CType::Array { item: id, .. } | CType::Typedef { inner: id, .. } | CType::Const(id) => inner(*id),
+            _ => 1,
+        };
+        *known[id.0 as usize].insert(weight)
     }
 
     /// The type under any typedefs and qualifiers.

@@ -2,7 +2,7 @@
 
 use std::str::Lines;
 
-use super::parser::Parser;
+use super::parser::{MAX_NESTING, Parser};
 use super::simplify::simplify;
 use super::token::Token;
 use super::{Block, Definition, File, Item, Linkage, Metadata, Op, Places, SymbolId};
@@ -53,6 +53,11 @@ pub fn parse(text: &str, places: &mut Places) -> Result<File, Failure> {
     while let Some(line) = reader.lines.next() {
         if line.starts_with('@') || line.starts_with("define ") || line.starts_with("declare ") {
             reader.symbol(line).ok_or_else(|| {
+                if reader.parser.is_too_deep {
+                    return Failure::Refused(format!(
+                        "a type or a constant is nested more than {MAX_NESTING} deep"
+                    ));
+                }
                 Failure::Unreadable(format!(
                     "a line is not understood: {}",
                     line.chars().take(200).collect::<String>()

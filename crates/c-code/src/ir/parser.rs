@@ -8,13 +8,15 @@ use super::token::{Token, tokenize, unescape, unescape_name};
 use super::{Local, Passed, Symbol, SymbolId, Type, TypeId, Typed, Types, Value, truncate};
 use crate::FloatKind;
 
-const MAX_NESTING: u32 = 64;
+pub const MAX_NESTING: u32 = 64;
 
 #[derive(Default)]
 pub struct Parser<'a> {
     pub tokens: Vec<Token<'a>>,
     pub at: usize,
     nesting: u32,
+    /// Whether something has been left unread for its nesting.
+    pub is_too_deep: bool,
     pub types: Types,
     /// Named types may be used before their line, so each is read when it is first needed.
     pub unread_types: FxHashMap<&'a str, &'a str>,
@@ -94,6 +96,7 @@ impl<'a> Parser<'a> {
 
     fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
         self.nesting += 1;
+        self.is_too_deep |= self.nesting >= MAX_NESTING;
         let result = if self.nesting < MAX_NESTING { read(self) } else { None };
         self.nesting -= 1;
         result

@@ -72,7 +72,7 @@ impl Lowering<'_> {
         let call = Call {
             callee: self.scalar(callee)?,
             arguments,
-            result: results.start,
+            result: if results.is_empty() { 0 } else { results.start },
             result_count: results.len() as u32,
             result_float: self.types.leaves(statement.ty)?.first().and_then(|leaf| leaf.float),
             is_result_used: true,

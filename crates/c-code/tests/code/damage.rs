@@ -74,7 +74,7 @@ fn damaged_text_gives_an_error_or_sound_code() {
     let texts: Vec<_> = units[..SOURCES.len() - 1].iter().flat_map(translated).collect();
     let seconds = env::var("PATHCOMB_FUZZ_SECONDS").map_or(0, |seconds| seconds.parse().unwrap());
     let first: u64 = env::var("PATHCOMB_FUZZ_SEED").map_or(0, |seed| seed.parse().unwrap());
-    let (end, mut count, mut sound) = (Instant::now() + Duration::from_secs(seconds), 0, 0);
+    let (end, [mut count, mut sound, mut failures]) = (Instant::now() + Duration::from_secs(seconds), [0; 3]);
     while count < ROUNDS || Instant::now() < end {
         let (seed, started) = (first + count, Instant::now());
         let mut random = fastrand::Rng::with_seed(seed);
@@ -85,11 +85,15 @@ fn damaged_text_gives_an_error_or_sound_code() {
             assert_well_formed(&code);
             Some(code.digests())
         };
-        let result = catch_unwind(AssertUnwindSafe(attempt)).unwrap_or_else(|_| panic!("seed {seed} panics"));
-        assert!(seconds == 0 || started.elapsed() < PATIENCE, "seed {seed} takes too long");
-        (count, sound) = (count + 1, sound + u64::from(result.is_some()));
+        let result = catch_unwind(AssertUnwindSafe(attempt));
+        if result.is_err() || seconds > 0 && started.elapsed() > PATIENCE {
+            println!("seed {seed} panics or takes too long");
+            failures += 1;
+        }
+        (count, sound) = (count + 1, sound + u64::from(matches!(result, Ok(Some(_)))));
     }
     println!("{count} inputs, of which {sound} were lowered");
+    assert_eq!(failures, 0);
     assert!(sound > count / 4);
 }
 
@@ -104,4 +108,11 @@ fn deep_and_huge_types_are_refused() {
     assert!(read("@g = global [9999999999 x [9999999999 x i8]] zeroinitializer").is_err());
     let far = "@g = global { [999999999999 x i8], i8 } { [999999999999 x i8] zeroinitializer, i8 1 }";
     assert_eq!(link(&[&read(far).unwrap()]).unwrap().globals[0].bytes, None);
+}
+
+#[test]
+fn a_named_result_without_a_value_has_no_register() {
+    let body = "%a = bitcast i32 %n to i32\n%b = call {} @f(i32 %a)\nret void";
+    let text = format!("target triple = \"x86_64\"\ndefine void @f(i32 %n) {{\n{body}\n}}");
+    assert_well_formed(&link(&[&Module::read(&text, &Unit::default(), &[]).unwrap()]).unwrap());
 }
