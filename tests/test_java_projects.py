@@ -100,7 +100,9 @@ def test_sources_as_people_save_them_give_the_same_finding(project, encoding, ne
     assert f".of({ord('é') + ord('€')})" in finding["reproducer"]["code"]
 
 
-def test_a_huge_source_is_refused(project):
+def test_a_huge_or_deeply_nested_source_is_refused(project):
     with (use_jdk(project) / "Huge.java").open("wb") as file:
         file.truncate(1 << 32)
     assert "larger than 16 MiB" in project.pathcomb("check", "Huge.java", status=2).stderr
+    project.write("Deep.java", f"class Deep {{ int n = {'(' * 50_000}1{')' * 50_000}; }}")
+    assert "nests too deeply" in project.pathcomb("check", "Deep.java", status=2).stderr

@@ -170,10 +170,15 @@ fn errors_in(message: &str, file: &Path) -> String {
 
 fn refusal(source: &Source, message: &str) -> String {
     let mut lines: Vec<&str> = message.lines().take(MAX_MESSAGE_LINES).collect();
-    if message.contains("does not exist") {
+    if message.lines().any(|line| line == "java.lang.StackOverflowError") {
+        lines = vec!["It nests too deeply for javac."];
+    } else if message.lines().any(|line| line.starts_with("java.lang.OutOfMemoryError")) {
+        lines = vec!["javac needs more than 2 GiB for it."];
+    } else if message.contains("does not exist") {
         lines.push("Name the jars that it needs with --classpath.");
     } else if message.contains(UNMAPPABLE) {
         lines.push("Name its encoding after the targets, as in `-- -encoding ISO-8859-1`.");
     }
-    format!("cannot compile {}:\n{}", source.path.display(), lines.join("\n"))
+    // The mark under a quoted line counts a tab as one column.
+    format!("cannot compile {}:\n{}", source.path.display(), lines.join("\n").replace('\t', " "))
 }
