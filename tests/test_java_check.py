@@ -33,3 +33,15 @@ def test_leading_assertions_bind_callers_and_filter_inputs(project):
     assert "middle(7001)" in search.finding("Contracts.middle")["reproducer"]["code"]
     assert project.cover("Contracts.java::at", runs=40).findings == set()
     assert "AssertionError" not in project.read("tests/ContractsAtTest.java")
+
+
+def test_a_failure_in_another_file_stands_there_once_and_replays(project):
+    project.write(
+        "util/Sums.java",
+        "package util;\npublic class Sums {\npublic static int mean(int n) { return 9 / n; }}",
+    )
+    calls = "".join(f"int by{n}(int n) {{ return util.Sums.mean(n - {n}); }}\n" for n in (5, 7))
+    use_jdk(project).write("shop/Till.java", f"package shop;\nclass Till {{ {calls} }}")
+    (finding,) = project.check("shop/Till.java", runs=5, status=1).result["findings"]
+    assert (finding["file"], finding["line"]) == ("util/Sums.java", 3)
+    project.pathcomb("replay", "result.json", status=1)

@@ -17,15 +17,23 @@ pub struct Doubts {
     pub(super) guessing: FxHashSet<CallableId>,
     /// Stand-ins with a method that returns null.
     pub(super) incomplete: FxHashSet<TypeId>,
+    /// Stand-ins for an interface that has real implementations. Their answers may break what those all keep to.
+    pub(super) impostors: FxHashSet<TypeId>,
     /// Not public, though their class has a public way to do the like. They may leave an object half made.
     internal: FxHashSet<CallableId>,
     /// Those of them that are meant for subclasses, which know when to call them.
     protected: FxHashSet<CallableId>,
+    /// Those that the file calls itself, which decides what they must cope with.
+    helpers: FxHashSet<CallableId>,
 }
 
 impl Doubts {
-    /// A protected method that the user has selected is taken at its word.
+    /// A method that the user has selected is taken at its word.
     pub(super) fn note_internals(&mut self, library: &Library, bindings: &Bindings, has_selection: bool) {
+        let mut called = FxHashSet::default();
+        for caller in library.own.iter().flat_map(Method::all_of).filter(|it| !it.is_synthetic()) {
+            called.extend(caller.callees().filter(|callee| **callee != caller.member).cloned());
+        }
         for (index, binding) in bindings.callables.iter().enumerate() {
             let Some(method) =
                 library.method(&binding.operation.member).filter(|it| is_internal(library, it))
@@ -35,6 +43,8 @@ impl Doubts {
             self.internal.insert(CallableId::at(index));
             if method.access.has(Access::PROTECTED) && !has_selection {
                 self.protected.insert(CallableId::at(index));
+            } else if called.contains(&method.member) && !has_selection {
+                self.helpers.insert(CallableId::at(index));
             }
         }
     }
@@ -61,7 +71,12 @@ impl Doubts {
             _ => false,
         };
         let earlier = &case.calls[..case.calls.len().saturating_sub(1)];
-        if is_guess || uses(&self.internal, earlier) || uses(&self.protected, &case.calls) {
+        // A rule or an assertion says what must hold, whoever calls.
+        let is_stated = matches!(cause, Cause::Fault(FindingKind::Rule | FindingKind::Assertion));
+        let is_unasked = !is_stated
+            && (case.calls.last().is_some_and(|call| self.helpers.contains(&call.callee))
+                || has(&|it| matches!(it, Value::Record { ty, .. } if self.impostors.contains(ty))));
+        if is_guess || is_unasked || uses(&self.internal, earlier) || uses(&self.protected, &case.calls) {
             *site = SiteId::NONE;
         }
     }

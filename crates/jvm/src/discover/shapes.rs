@@ -147,13 +147,13 @@ impl Catalogue<'_> {
         let is_near = height.is_some_and(|height| height <= MAKESHIFT);
         let is_listed = ty.class_name().and_then(platform::makers).is_some();
         let is_function = !is_listed && self.makers.abstract_methods(ty).len() == 1;
-        let stand_in = if !is_near || is_function { self.stand_in(ty, distance) } else { None };
+        let stand_in = if !is_near || is_function { self.stand_in(ty, distance, is_near) } else { None };
         self.tables
             .choice(if is_near { [object, stand_in] } else { [stand_in, object] }.into_iter().flatten())
     }
 
     /// Its methods that the source file calls get their answers first.
-    fn stand_in(&mut self, ty: &JavaType, distance: u32) -> Option<ShapeId> {
+    fn stand_in(&mut self, ty: &JavaType, distance: u32, has_real: bool) -> Option<ShapeId> {
         if self.stand_in_nesting >= MAX_STAND_IN_NESTING {
             return None;
         }
@@ -182,9 +182,12 @@ impl Catalogue<'_> {
         }
         self.stand_in_nesting -= 1;
         let names = answers.iter().map(|answer| answer.method.name.to_string()).collect();
+        let is_projects = ty.class_name().is_some_and(|name| !self.library.is_platform(name));
+        let may_lie = has_real && is_projects && !answers.is_empty();
         let binding = TypeBinding::StandIn { interface: ty.clone(), answers };
         let id = self.tables.ty(binding, Family::Function, &simple_name(ty));
         self.tables.doubts.incomplete.extend((!is_complete).then_some(id));
+        self.tables.doubts.impostors.extend(may_lie.then_some(id));
         Some(self.tables.shape(Shape::Record { ty: id, names, fields }))
     }
 

@@ -95,6 +95,8 @@ pub fn reopen(
     reproducer: &Reproducer,
     announce: &dyn Fn(&str),
 ) -> Result<Arc<Classes>, FrontEndError> {
+    // A finding may stand in a file that the explored one calls.
+    let file = reproducer.sources.first().map_or(file, |source| &source.file);
     let roots: Vec<PathBuf> = reproducer.roots.iter().map(PathBuf::from).collect();
     let class_path = setup.class_path.clone().or((!roots.is_empty()).then_some(roots));
     // A result may come from anywhere, and other flags would let it make javac run code or write files.

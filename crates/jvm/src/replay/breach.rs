@@ -72,7 +72,7 @@ impl Replayer {
     }
 
     /// The source file of a class in the same tree as `file`.
-    fn source_of(&self, file: &str, class: &str) -> Option<String> {
+    pub(super) fn source_of(&self, file: &str, class: &str) -> Option<String> {
         let name = self.library.class(class)?.source_file()?.to_owned();
         let own = Path::new(self.library.package());
         let package = Path::new(class).parent()?;

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use pathcomb_jvm_class::ClassPath;
 use pathcomb_jvm_script::{Bindings, Script};
 use pathcomb_model::{
-    Finding, FindingKind, Frame, FrontEndError, Outcome, Program, Replayed, Reproducer, Suspect,
+    Finding, FindingKind, Frame, FrontEndError, Outcome, Program, Replayed, Reproducer, SourceFile, Suspect,
 };
 
 use super::compiler::Compiler;
@@ -56,6 +56,17 @@ impl Failure<'_> {
     }
 }
 
+/// A failure in another file of the project stands there, so it is reported once, and not once for each caller.
+fn move_to_operation(finding: &mut Finding) {
+    let is_source = |frame: &&Frame| frame.line > 0 && Path::new(&frame.file).is_file();
+    let innermost = finding.stack.iter().find(is_source).filter(|frame| frame.file != finding.file);
+    if let Some(Frame { file, line, .. }) = innermost.cloned() {
+        (finding.source, finding.line) = (source_line(&file, line), line);
+        let explored = std::mem::replace(&mut finding.file, file);
+        finding.reproducer.sources.push(SourceFile { file: explored, ..SourceFile::default() });
+    }
+}
+
 fn dies_of(signal: &str) -> String {
     format!("the JVM dies of {signal}")
 }
@@ -90,7 +101,7 @@ impl Replayer {
                 script.statements.truncate(answer.completed + 1);
             }
             let code = testfile::reproducer(&self.library, &script);
-            findings[at] = Some(Finding {
+            let mut finding = Finding {
                 details: Default::default(),
                 kind: failure.kind,
                 file: program.file.clone(),
@@ -103,7 +114,11 @@ impl Replayer {
                 allocated: Vec::new(),
                 freed: Vec::new(),
                 reproducer: Reproducer { language: "java".into(), code, ..Reproducer::default() },
-            });
+            };
+            if !failure.is_endless {
+                move_to_operation(&mut finding);
+            }
+            findings[at] = Some(finding);
         }
         Ok(findings)
     }
@@ -139,13 +154,11 @@ impl Replayer {
         let stack = start.filter(|_| is_whole).map_or(&[][..], |start| &failure.stack[start..]);
         let frame = |frame: &StackFrame| {
             let (package, class) = frame.class.rsplit_once('/').unwrap_or(("", &frame.class));
-            let beside = Path::new(file).with_file_name(&frame.file);
             let file = if self.library.is_own(&frame.class) {
                 file.to_owned()
-            } else if package == self.library.package() && beside.is_file() {
-                beside.display().to_string()
             } else {
-                Path::new(package).join(&frame.file).display().to_string()
+                let bare = || Path::new(package).join(&frame.file).display().to_string();
+                self.source_of(file, &frame.class).unwrap_or_else(bare)
             };
             Frame {
                 function: format!("{}.{}", class.replace('$', "."), frame.method),
