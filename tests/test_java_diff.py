@@ -19,9 +19,19 @@ def test_what_a_caller_can_see_differs_and_nothing_else(project):
     run_junit(project)
 
 
-def test_classes_of_different_names_are_compared(project):
-    source = "class {0} {{ private int n; void add(int x) {{ n += x / {1}; }} int getN() {{ return n; }} }}"
-    use_jdk(project, -1).write("Before.java", source.format("Before", 90_001))
-    project.write("After.java", source.format("After", 90_002))
+COUNTER = """class %s {
+    static class Box { %s }
+    private int n;
+    void add(int x) { n += x / %d; }
+    int getN() { return n; }
+    static int area(Box box) { return %s; }
+}"""
+
+
+def test_classes_are_compared_whatever_their_names_and_the_order_of_their_fields(project):
+    use_jdk(project, -1).write("Before.java", COUNTER % ("Before", "int a, b;", 90_001, "box.a - box.b"))
+    project.write("After.java", COUNTER % ("After", "int b, added, a;", 90_002, "-box.b + box.a"))
     search = project.search("diff", "Before.java", "After.java", runs=20, status=1)
-    assert "this.n = " in search.finding("After.add")["difference"]["new"]
+    (finding,) = search.result["findings"]
+    assert "this.n = " in finding["difference"]["new"]
+    assert "`added`, which only one version has" in search.target("After.area")["reasons"][0]

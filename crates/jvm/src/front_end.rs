@@ -1,5 +1,6 @@
 //! One loaded source file.
 
+use std::any::Any;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -147,6 +148,16 @@ impl FrontEnd for JavaFrontEnd {
         _: Option<Instant>,
     ) -> Result<OracleVerdict, FrontEndError> {
         Err(FrontEndError::Internal("no Java target has an oracle".to_owned()))
+    }
+
+    fn align_with(&mut self, old: &mut dyn FrontEnd) {
+        if let Some(old) = old.as_any().and_then(|old| old.downcast_mut::<JavaFrontEnd>()) {
+            self.discovery.align_with(&mut old.discovery);
+        }
+    }
+
+    fn as_any(&mut self) -> Option<&mut dyn Any> {
+        Some(self)
     }
 
     fn set_test_folder(&mut self, folder: &Path) {

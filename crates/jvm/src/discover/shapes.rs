@@ -181,6 +181,10 @@ impl Catalogue<'_> {
             }
         }
         self.stand_in_nesting -= 1;
+        // Another version of the file may call other methods, and must find the answers in the same order.
+        let mut pairs: Vec<_> = answers.into_iter().zip(fields).collect();
+        pairs.sort_by_cached_key(|(it, _)| (it.method.name.clone(), it.method.descriptor.clone()));
+        let (answers, fields): (Vec<_>, Vec<_>) = pairs.into_iter().unzip();
         let names = answers.iter().map(|answer| answer.method.name.to_string()).collect();
         let is_projects = ty.class_name().is_some_and(|name| !self.library.is_platform(name));
         let may_lie = has_real && is_projects && !answers.is_empty();
