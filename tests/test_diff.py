@@ -99,6 +99,16 @@ def test_two_revisions_are_compared_whatever_the_work_tree_holds(repository):
     assert search.finding("fee")["file"] == "shop/fees.py"
 
 
+def test_files_that_no_edit_reaches_are_not_loaded(repository):
+    for number in range(8):
+        repository.write(f"shop/broken_{number}.py", "import missing\n\n\ndef f() -> None: ...\n")
+    git(repository, "add", "shop/broken_*.py")
+    git(repository, "commit", "--quiet", "--message", "Second")
+    search = repository.search("diff", "HEAD", "shop", status=1)
+    assert [finding["target"] for finding in search.result["findings"]] == ["fee", "total"]
+    assert "shop/broken_7.py" in search.result["unchanged"]
+
+
 def test_no_change_is_no_finding(repository):
     assert "1 unchanged" in repository.search("diff", "HEAD", "shop/names.py").stdout
 

@@ -94,7 +94,7 @@ impl<'a> Reader<'a> {
         if let Some((key, place, _)) = self.entries.iter().find(|(key, ..)| !KEYS.contains(key)) {
             return problem(place.start, format!("unknown key `{key}`{}", suggestion(key, KEYS)));
         }
-        let Some((name, _)) = self.string("name")? else {
+        let Some((name, _)) = self.string("name")?.filter(|(name, _)| !name.trim().is_empty()) else {
             return problem(self.start, "this rule has no `name`");
         };
         let (subject, subject_place) = self.string("subject")?.unwrap_or(("", self.start));

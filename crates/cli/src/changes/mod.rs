@@ -39,6 +39,29 @@ impl Changes {
         Ok(Changes { revision: revision.to_owned(), files, tracked })
     }
 
+    /// Compares two folders. A file that was added has no user but those that were edited.
+    pub fn between(old: &Path, new: &Path) -> Changes {
+        let (mut files, mut tracked) = (BTreeMap::new(), Vec::new());
+        let mut folders = vec![PathBuf::new()];
+        while let Some(folder) = folders.pop() {
+            for entry in std::fs::read_dir(old.join(&folder)).into_iter().flatten().flatten() {
+                let name = folder.join(entry.file_name());
+                if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                    let is_foreign = entry.file_name() == ".git" || entry.path().join("pyvenv.cfg").exists();
+                    folders.extend((!is_foreign).then_some(name));
+                } else if let Some(syntax) = Syntax::of(&name) {
+                    let path = paths::real(&new.join(&name));
+                    let [before, after] =
+                        [&entry.path(), &path].map(|it| source::read(it).unwrap_or_default());
+                    let edited = (before != after).then(|| File::edited(&path, syntax, &before, &after));
+                    files.extend(edited.flatten().map(|file| (path.clone(), file)));
+                    tracked.push(path);
+                }
+            }
+        }
+        Changes { revision: String::new(), files, tracked }
+    }
+
     pub fn revision(&self) -> &str {
         &self.revision
     }

@@ -9,6 +9,7 @@ use pathcomb_report::{json, printable, terminal};
 use super::rerun::Rerun;
 use crate::arguments::Toolchain;
 use crate::failure::{Failure, Status, show};
+use crate::files::{MOST_BYTES_OF_A_REPORT, read_bytes};
 use crate::languages::LANGUAGES;
 
 pub fn replay(
@@ -17,8 +18,8 @@ pub fn replay(
     mut toolchain: Toolchain,
 ) -> Result<Status, Failure> {
     let unreadable = |cause: String| Failure::Setup(format!("cannot read {}: {cause}", path.display()));
-    let result = json::read(&std::fs::read(path).map_err(|error| unreadable(error.to_string()))?)
-        .map_err(unreadable)?;
+    let bytes = read_bytes(path, MOST_BYTES_OF_A_REPORT).map_err(|error| unreadable(error.to_string()))?;
+    let result = json::read(&bytes).map_err(unreadable)?;
     let count = result.findings.len();
     if let Some(number) = number.filter(|number| number.get() > count) {
         return Err(Failure::Setup(format!("{} has no finding {number}: it holds {count}", path.display())));

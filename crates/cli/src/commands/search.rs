@@ -146,6 +146,7 @@ pub fn search(
         setting: &setting,
         cluster: cluster.as_ref(),
         units: &units,
+        comparison: &comparison,
         deadline,
         reported: Mutex::default(),
     };
@@ -204,6 +205,7 @@ struct Round<'r, 'a> {
     cluster: Option<&'r Cluster>,
     /// Those of other shards too.
     units: &'a [Unit],
+    comparison: &'r versions::Comparison,
     deadline: Option<Instant>,
     /// The failures that the user has been told of. What is wrong with a cluster is so for each file.
     reported: Mutex<HashSet<String>>,
@@ -219,7 +221,9 @@ impl Round<'_, '_> {
         let turns = || own.iter().map(|&index| &self.units[index]);
         let board = Board::new(turns().map(Unit::name).collect(), self.deadline);
         let fates = schedule::run_weighted(
-            &turns().map(|unit| schedule::weight(&unit.file)).collect::<Vec<_>>(),
+            &turns()
+                .map(|unit| schedule::weight(&unit.file) * self.comparison.favour(unit))
+                .collect::<Vec<_>>(),
             self.cluster.map_or(jobs, |cluster| cluster.places(self.deadline)),
             self.deadline,
             || arguments.solver.solver(),

@@ -6,17 +6,18 @@ mod sides;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::Instant;
 
 use pathcomb_diff::{Pair, Remarks};
 use pathcomb_model::{FrontEndError, RunResult};
-use pathcomb_sandbox::interrupt;
 
 use self::sides::{Counterparts, Sides};
+use crate::changes::Changes;
 use crate::failure::{Failure, Status};
 use crate::languages::{Preparation, Unit};
 use crate::paths::real;
-use crate::{schedule, units};
+use crate::units;
+
+const FEW_FILES: usize = 8;
 
 /// What a comparison keeps from its start to its end.
 #[derive(Default)]
@@ -25,6 +26,10 @@ pub struct Comparison {
     remarks: Arc<Mutex<Remarks>>,
     /// Whole files that only one version has, and which.
     lone_files: Vec<(String, &'static str)>,
+    edited: BTreeSet<PathBuf>,
+    favour: u64,
+    /// Whole files that no edit reaches.
+    skipped: Vec<String>,
 }
 
 impl Comparison {
@@ -35,12 +40,39 @@ impl Comparison {
         preparation: &Preparation<'_>,
     ) -> Result<(Vec<Unit>, Status), Failure> {
         let (pairs, status) = self.pairs(targets, preparation)?;
-        let (mut edited, mut untouched) = (Vec::new(), Vec::new());
-        for (unit, is_edited) in pairs {
-            if is_edited { &mut edited } else { &mut untouched }.push(unit);
+        let (edited, same): (Vec<_>, Vec<_>) = pairs.into_iter().partition(|(_, is_edited)| *is_edited);
+        let mut units: Vec<Unit> = edited.into_iter().map(|(unit, _)| unit).collect();
+        self.edited = units.iter().map(|unit| unit.file.clone()).collect();
+        let (near, far) = self.by_nearness(same.into_iter().map(|(unit, _)| unit).collect());
+        // An edited file gets three times as much as all that only rely on it.
+        self.favour = 3 * near.len().max(1) as u64;
+        units.extend(near);
+        if self.sides.exports.is_empty() {
+            // A folder may rely on an edited file outside it.
+            units.extend(far);
+        } else {
+            self.skipped = far.iter().map(Unit::name).collect();
         }
-        edited.extend(affected(untouched, preparation));
-        Ok((edited, status))
+        Ok((units, status))
+    }
+
+    /// Of files that were not edited, those whose text leads to an edit, and the others. A few are simply loaded.
+    fn by_nearness(&self, same: Vec<Unit>) -> (Vec<Unit>, Vec<Unit>) {
+        let (old, new) = match (&self.sides.exports[..], &self.sides.places[..]) {
+            _ if same.len() <= FEW_FILES => return (same, Vec::new()),
+            ([old], _) => (&old.root, &self.sides.root),
+            ([old, new], _) => (&old.root, &new.root),
+            (_, [place]) if place.old.is_dir() => (&place.old, &place.new),
+            _ => return (same, Vec::new()),
+        };
+        let mut changes = Changes::between(old, new);
+        changes.spread(same.iter().map(|unit| &*unit.file));
+        same.into_iter().partition(|unit| changes.touches_file(&unit.file))
+    }
+
+    /// How many times its usual share of the time a file gets.
+    pub fn favour(&self, unit: &Unit) -> u64 {
+        if self.edited.contains(&unit.file) { self.favour } else { 1 }
     }
 
     /// One unit for each file that both versions have, and whether that file itself was edited.
@@ -146,6 +178,7 @@ impl Comparison {
         let remarks = self.remarks.lock().unwrap_or_else(PoisonError::into_inner);
         remarks.amend(&mut result.targets);
         let unchanged = remarks.unchanged.iter().map(|(file, name)| self.shown(&format!("{file}::{name}")));
+        let unchanged = unchanged.chain(self.skipped.iter().map(|file| self.shown(file)));
         result.unchanged = unchanged.collect::<BTreeSet<_>>().into_iter().collect();
         let lone = self.lone_files.iter().map(|(file, fate)| format!("{file} {fate}"));
         let odd = remarks.incomparable.iter().map(|(file, name, fate)| format!("{file}::{name} {fate}"));
@@ -185,20 +218,4 @@ fn are_counterparts(place: &Counterparts, old: &Unit, new: &Unit) -> bool {
             .find_map(|(up, start)| Some((up, file.strip_prefix(start).ok()?.to_owned())))
     };
     old.selection == new.selection && inner(&old_file, &old_place) == inner(&new_file, &new_place)
-}
-
-/// A file that was not edited may rely on one that was. Those that do not must not get a share of the time.
-fn affected(untouched: Vec<Unit>, preparation: &Preparation<'_>) -> Vec<Unit> {
-    let is_affected = |(): &mut (), index: usize, _| {
-        let is_late = interrupt::requested() || preparation.deadline.is_some_and(|end| Instant::now() > end);
-        // A file that does not load is reported when its turn comes.
-        is_late || (untouched[index].load)(None).map_or(true, |pair| !pair.program().targets.is_empty())
-    };
-    let verdicts =
-        schedule::run(untouched.len(), preparation.jobs, None, || (), is_affected, None::<fn(&mut ())>);
-    untouched
-        .into_iter()
-        .zip(verdicts)
-        .filter_map(|(unit, is_affected)| is_affected.then_some(unit))
-        .collect()
 }
