@@ -161,7 +161,10 @@ impl<'a> Search<'a> {
     }
 
     pub fn next_activity(&self, target: usize) -> Option<Activity> {
-        let efforts = &self.targets[target].efforts;
+        let TargetSearch { efforts, seeds, has_started, .. } = &self.targets[target];
+        if *has_started && !seeds.is_empty() {
+            return Some(Activity::Solve);
+        }
         let possible = Activity::ALL.into_iter().filter(|&activity| self.can(target, activity));
         possible.min_by(|&a, &b| efforts.load(a).total_cmp(&efforts.load(b)))
     }
