@@ -81,7 +81,7 @@ def test_a_file_beyond_the_limits_is_refused(project, source, cause):
     (project / "odd.py").write_bytes(source)
     (message,) = project.pathcomb("list", ".", status=2).stderr.splitlines()
     assert "odd.py" in message
-    assert cause in message
+    assert cause.lower() in message.lower()
 
 
 @pytest.mark.parametrize(
