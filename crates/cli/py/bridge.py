@@ -64,7 +64,9 @@ class Workshop(distributed.WorkerPlugin):
     def ask(self, task: str, left: float | None) -> str:
         request = f"{json.dumps({'left': left, 'is_stopped': self.is_stopped})}\n{task}\n".encode()
         try:
-            process = self.idle.pop()
+            # One that has long been idle has ended.
+            while (process := self.idle.pop()).poll() is not None:
+                pass
         except IndexError:
             process, request = start(), zlib.decompress(self.commission) + request
         assert process.stdin and process.stdout

@@ -232,9 +232,8 @@ fn paths_in(flag: &str) -> Vec<PathBuf> {
     let leads = ["-I", "-L", "-isystem", "-iquote", "-idirafter", "-include", "--sysroot=", "@", ""];
     let rests = leads.iter().filter_map(|lead| flag.strip_prefix(lead)).filter(|rest| !rest.is_empty());
     let mut paths: Vec<PathBuf> = rests.map(PathBuf::from).collect();
-    if flag.starts_with("-L") {
-        let inside =
-            Path::new(&flag[2..]).read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+    if let Some(folder) = flag.strip_prefix("-L") {
+        let inside = Path::new(folder).read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
         paths.extend(inside.filter(|file| file.extension().is_some_and(|it| it == "a" || it == "so")));
     }
     paths

@@ -8,8 +8,9 @@ use pathcomb_store::Entry;
 
 use super::messages::{MOST_LOANS, Pause};
 
-/// For one task. It may open as many again before it has more than it can hand back.
+/// Of one target, for one task. It may open as many again before it has more than it can hand back.
 const MOST_LENT: usize = MOST_LOANS / 2;
+const FEWEST_LENT: usize = 4;
 /// Beyond this many cases, only those of a task that has gained something are kept.
 const MANY_CASES: usize = 1024;
 const LOST_PATHS: &str = "some paths were cut short, concretised or left undecided";
@@ -19,6 +20,10 @@ pub struct Tree {
     pub target: usize,
     pub result: TargetResult,
     loans: VecDeque<Loan>,
+    /// How many of them a task gets. It pays a run for each before it solves anything, even for one that it hands back.
+    batch: usize,
+    /// What the tasks of this round suggest for the next.
+    next_batch: Option<usize>,
     /// Whether its subtrees decide how it ends. If not, it is searched as a whole too.
     pub is_whole: bool,
     /// What stands between it and `exhausted`.
@@ -63,7 +68,16 @@ impl Forest {
                 loans.clear();
             }
             let is_whole = is_whole && !loans.is_empty();
-            forest.trees.push(Tree { target, result, loans: loans.into(), is_whole, gaps: BTreeSet::new() });
+            let (batch, gaps) = (batch_for(&result), BTreeSet::new());
+            forest.trees.push(Tree {
+                target,
+                result,
+                loans: loans.into(),
+                batch,
+                next_batch: None,
+                is_whole,
+                gaps,
+            });
         }
         forest
     }
@@ -77,7 +91,7 @@ impl Forest {
         let mut shares = vec![Vec::new(); tasks.min(self.loans())];
         let mut turns = (0..shares.len()).cycle();
         for tree in &mut self.trees {
-            let most = tree.loans.len().min(MOST_LENT * shares.len());
+            let most = tree.loans.len().min(tree.batch * shares.len());
             tree.loans
                 .drain(..most)
                 .zip(&mut turns)
@@ -101,6 +115,9 @@ impl Forest {
         for (target, result, remainder) in pause.targets {
             let Some(tree) = self.trees.iter_mut().find(|tree| tree.target == target) else { continue };
             add_up(&mut tree.result, &result);
+            let has_run_out = matches!(result.stop, Stop::Exhausted | Stop::Bounded);
+            let batch = if has_run_out { MOST_LENT.min(4 * tree.batch) } else { batch_for(&result) };
+            tree.next_batch = tree.next_batch.into_iter().chain([batch]).min();
             match result.stop {
                 Stop::Exhausted => {}
                 Stop::Bounded if result.reasons.is_empty() => tree.gaps.extend([LOST_PATHS.to_owned()]),
@@ -129,8 +146,9 @@ impl Forest {
         self.learn(&pause.coverage, pause.incidents, cases);
     }
 
-    /// Ends the whole trees of which nothing is left. No subtree may be out with a task.
+    /// Ends a round, and the whole trees of which nothing is left.
     pub fn settle(&mut self) {
+        self.trees.iter_mut().for_each(|tree| tree.batch = tree.next_batch.take().unwrap_or(tree.batch));
         for tree in
             self.trees.iter_mut().filter(|tree| tree.is_whole && tree.is_open() && tree.loans.is_empty())
         {
@@ -174,6 +192,11 @@ impl Forest {
         self.incidents.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
         self.incidents.dedup_by(|a, b| (&a.file, a.line) == (&b.file, b.line));
     }
+}
+
+/// For a task that gets about as far as this one did.
+fn batch_for(result: &TargetResult) -> usize {
+    (result.statistics.paths as usize / 4).clamp(FEWEST_LENT, MOST_LENT)
 }
 
 fn add_up(sum: &mut TargetResult, more: &TargetResult) {

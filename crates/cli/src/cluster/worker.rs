@@ -9,8 +9,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, channel};
 use std::time::{Duration, Instant};
 
-use pathcomb_explore::{Exploration, Options};
-use pathcomb_model::Stop;
+use pathcomb_explore::{Exploration, Job, Options, Remainder};
+use pathcomb_model::{Stop, TargetResult};
 use pathcomb_rules::Rules;
 use pathcomb_sandbox::{Scratch, interrupt};
 use pathcomb_solver::Solver;
@@ -34,6 +34,11 @@ const IDLE: Duration = Duration::from_secs(600);
 const OPENING: Duration = Duration::from_secs(3);
 /// Without mutation each run is a path, and this many show that a tree is worth dividing.
 const OPENING_PATHS: u64 = 200;
+/// For each target, and for all, in the search for subtrees of declared types.
+const SURVEY_PATHS: u64 = 32;
+const SURVEY: Duration = Duration::from_secs(1);
+/// One in this many tasks of subtrees mutates too. Each starts without a corpus, and would find much the same.
+const MUTATING: u64 = 4;
 /// What the report's search may run beside its seeds, for each target.
 const CLOSING_RUNS: u64 = 200;
 /// For the report on what was found before Ctrl-C.
@@ -251,8 +256,8 @@ impl Workshop {
         let usual = commands::options(self.command.job(), &self.search, &self.config);
         let seed = usual.seed.wrapping_add(task.variation << 32);
         let usual = Options { rules: self.rules.clone(), is_interrupted: is_hurried, seed, ..usual };
-        let options = options_for(&task.stage, usual, &loaded);
-        let exploration = loaded.explore(&mut self.solver, &options)?;
+        let options = options_for(&task.stage, task.variation, usual, &loaded);
+        let mut exploration = loaded.explore(&mut self.solver, &options)?;
         (answer.planted, answer.harvest) = (recalled.count(), recalled.harvest(&loaded.whole, &exploration));
         let was_cut_short = || {
             let unfinished = exploration.targets.iter().filter(|target| target.stop == Stop::Budget);
@@ -260,7 +265,10 @@ impl Workshop {
         };
         Ok(match task.stage {
             Stage::Subtrees(_) | Stage::Rest => Outcome::Paused(Box::new(pause(&loaded, exploration))),
-            Stage::Opening if was_cut_short() => Outcome::Paused(Box::new(pause(&loaded, exploration))),
+            Stage::Opening if was_cut_short() => {
+                survey(&mut loaded, &mut self.solver, options, &mut exploration)?;
+                Outcome::Paused(Box::new(pause(&loaded, exploration)))
+            }
             _ => {
                 let test_folder = task.test_folder.map(|folder| below(&self.mirror, &folder));
                 let mut report = loaded.report(exploration, test_folder.as_deref(), is_hurried())?;
@@ -271,7 +279,7 @@ impl Workshop {
     }
 }
 
-fn options_for(stage: &Stage, usual: Options, loaded: &Loaded) -> Options {
+fn options_for(stage: &Stage, variation: u64, usual: Options, loaded: &Loaded) -> Options {
     let (deadline, Narrowed { program, origins, .. }) = (loaded.end_of_search(usual.job), &loaded.narrowed);
     match stage {
         Stage::Whole => Options { deadline, ..usual },
@@ -294,6 +302,7 @@ fn options_for(stage: &Stage, usual: Options, loaded: &Loaded) -> Options {
             Options {
                 deadline: loaded.deadline,
                 subtrees,
+                uses_mutator: usual.uses_mutator && variation.is_multiple_of(MUTATING),
                 remainder_size: MOST_LOANS,
                 draws_trees: false,
                 ..usual
@@ -305,6 +314,31 @@ fn options_for(stage: &Stage, usual: Options, loaded: &Loaded) -> Options {
             Options { deadline, runs: Some(2 * seeds + CLOSING_RUNS), uses_mutator: false, ..usual }
         }
     }
+}
+
+/// A search that has once set the declared types aside has no subtrees that another could go on with.
+/// A short one that keeps to them has, though not all.
+fn survey(
+    loaded: &mut Loaded,
+    solver: &mut Solver,
+    opening: Options,
+    found: &mut Exploration,
+) -> Result<(), Failure> {
+    let lacks_loans =
+        |(target, left): (&TargetResult, &Remainder)| target.stop == Stop::Budget && left.loans.is_empty();
+    let program = &mut loaded.narrowed.program;
+    let is_needed = found.targets.iter().zip(&found.remainders).any(lacks_loans);
+    if is_needed && program.traits.doubts_declarations && opening.remainder_size > 0 {
+        program.targets.iter_mut().for_each(|target| target.seeds.clear());
+        let (runs, deadline) = (Some(SURVEY_PATHS), Some(Instant::now() + SURVEY));
+        let options =
+            Options { job: Job::Check, uses_mutator: false, draws_trees: false, runs, deadline, ..opening };
+        let surveyed = found.remainders.iter_mut().zip(loaded.explore(solver, &options)?.remainders);
+        for (left, more) in surveyed.filter(|(left, _)| left.loans.is_empty()) {
+            *left = Remainder { is_whole: false, ..more };
+        }
+    }
+    Ok(())
 }
 
 fn restrict(narrowed: &mut Narrowed, only: &[usize]) {
