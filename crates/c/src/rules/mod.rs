@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use pathcomb_c_code::{CType, CTypeId, Code, FunctionId};
-use pathcomb_c_machine::{Handle, Hook, Leaf, Probe, StandIn, Start, Watchlist, is_modelled};
+use pathcomb_c_machine::{Handle, Hook, Leaf, StandIn, Watchlist, is_modelled};
 use pathcomb_model::{FrontEndError, RuleSubject, Seen, SubjectMethod};
 use pathcomb_rules::{Moment, Reading, Root, Rule, Watched};
 
@@ -117,7 +117,7 @@ fn look_up(settings: &Settings, project: &Project) -> Declared {
         .flat_map(|it| survey.methods(it))
         .flat_map(|method| method.interface.parameter_names())
         .collect();
-    let is_unknown = |name: &&str| !parameters.contains(name) && survey.outer(name, true).is_none();
+    let is_unknown = |name: &&str| !parameters.contains(name) && survey.outer(name).is_none();
     let constants = Vec::from_iter(names.filter(is_unknown).filter(is_identifier).collect::<BTreeSet<_>>());
     units.iter().for_each(|&unit| declared.search(settings, &project.units[unit], &[], &constants));
     declared
@@ -225,7 +225,7 @@ impl<'a> Survey<'a> {
         let readings =
             watched.methods.iter().flat_map(|it| &it.readings).chain(watched.any_method.iter().flatten());
         let outer = readings.filter_map(|reading| match &reading.root {
-            Root::Name(name) => self.outer(name, true).map(|_| name.clone()),
+            Root::Name(name) => self.outer(name).map(|_| name.clone()),
             _ => None,
         });
         let fields = (!found.is_empty()).then(|| handles().flat_map(Way::field_names).collect());
@@ -244,15 +244,15 @@ impl<'a> Survey<'a> {
         (0..code.types.len() as u32).map(CTypeId).filter_map(name).chain(["program".to_owned()]).collect()
     }
 
-    /// A global, or a constant as its probe.
-    fn outer(&self, name: &str, is_early: bool) -> Option<Result<Way<'a>, Probe>> {
+    /// A global or a constant.
+    fn outer(&self, name: &str) -> Option<Way<'a>> {
         let globals = self.code.globals.iter().enumerate().filter(|(_, global)| global.name == name);
         if let Some((index, _)) = globals.min_by_key(|(_, global)| global.unit > 0 && global.is_static) {
-            return Some(Ok(Way::global(self.code, index)));
+            return Some(Way::global(self.code, index));
         }
         let member =
             self.code.enumerators.iter().find(|(own, _)| own == name).map(|(_, value)| Seen::int(*value));
-        member.or_else(|| self.declared.constant(name)).map(|seen| Err(constant(Leaf::Fixed(seen), is_early)))
+        member.or_else(|| self.declared.constant(name)).map(|seen| Way::fixed(self.code, Leaf::Fixed(seen)))
     }
 
     fn hook(
@@ -269,19 +269,13 @@ impl<'a> Survey<'a> {
             let start = match &reading.root {
                 // Before the call there is no such object.
                 Root::Receiver if comes_late && reading.is_old => {
-                    Some(Err(constant(Leaf::Fixed(Seen::Null), true)))
+                    return Ok(Way::fixed(self.code, Leaf::Fixed(Seen::Null)).probe(true));
                 }
-                Root::Receiver => method.handle.clone().map(Ok),
-                Root::Result => Some(Ok(method.interface.result())),
-                Root::Name(name) => {
-                    method.interface.named(name).map(Ok).or_else(|| self.outer(name, is_early))
-                }
+                Root::Receiver => method.handle.clone(),
+                Root::Result => Some(method.interface.result()),
+                Root::Name(name) => method.interface.named(name).or_else(|| self.outer(name)),
             };
-            let way = match start {
-                Some(Ok(way)) => way,
-                Some(Err(probe)) => return Ok(probe),
-                None => return Ok(constant(Leaf::Missing, is_early)),
-            };
+            let Some(way) = start else { return Ok(Way::fixed(self.code, Leaf::Missing).probe(is_early)) };
             let way = reading.steps.iter().try_fold(way, Way::step).map_err(|cause| {
                 FrontEndError::Setup(format!(
                     "the rule `{}` reads `{reading}` at `{}`, but {cause}",
@@ -299,10 +293,6 @@ impl<'a> Survey<'a> {
         let probes = readings.iter().map(probe).collect::<Result<_, _>>()?;
         Ok(Hook { function, rule: index, method: method.name.to_owned(), handle, probes })
     }
-}
-
-fn constant(leaf: Leaf, is_early: bool) -> Probe {
-    Probe { start: Start::Nothing, offsets: Vec::new(), leaf, is_early }
 }
 
 /// Whether a type is the subject, or leads to it through one pointer or two.

@@ -81,6 +81,13 @@ impl<'a> Way<'a> {
         Way { dead_end: ty.is_none().then_some(Leaf::Missing), ..way }
     }
 
+    pub fn fixed(code: &'a Code, leaf: Leaf) -> Way<'a> {
+        Way {
+            dead_end: Some(leaf),
+            ..Way::new(code, CTypeId::default(), Start::Nothing, &AbiPassing::Memory)
+        }
+    }
+
     pub fn is_result(&self) -> bool {
         matches!(self.start, Start::Result(_))
     }
