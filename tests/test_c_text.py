@@ -100,6 +100,15 @@ def test_what_is_past_a_limit_is_refused_with_the_cause(project, source, flags, 
     assert message in project.pathcomb("list", "big.c", flags=flags, status=2).stderr
 
 
+def test_no_flag_of_a_recorded_command_writes_a_file(project):
+    project.add("c/rules").write("more", "-dependency-file listed -MT all")
+    result = project.check("wallet.c::update", "--rules", "wallet.toml", runs=20, status=1).result
+    result["arguments"] += ["--", "-fproc-stat-report=stated", "-foptimization-record-file=noted", "-D@more"]
+    project.write("result.json", json.dumps(result))
+    project.pathcomb("replay", "result.json", status=1)
+    assert [name for name in ("stated", "noted", "listed") if (project / name).exists()] == []
+
+
 def test_replay_gives_clang_no_flag_that_writes_a_file(project):
     project.write("half.c", "int half(int n) { return 1 / n; }\n")
     result = project.check("half.c", runs=10, status=1, flags=["-DA=1", "-std=c99", "-fPIC", "-lm"]).result

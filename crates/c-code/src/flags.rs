@@ -109,7 +109,7 @@ const DROPPED: [&str; 12] = [
     "-ffast-math",
     "-fsyntax-only",
 ];
-const DROPPED_PREFIXES: [&str; 27] = [
+const DROPPED_PREFIXES: [&str; 38] = [
     "-O",
     "-g",
     "-o",
@@ -137,6 +137,18 @@ const DROPPED_PREFIXES: [&str; 27] = [
     "-fplugin",
     "-fuse-ld",
     "-fdiagnostics",
+    // These write files of their own, or load code.
+    "-ftime-trace",
+    "-fproc-stat-report",
+    "-fsave-optimization-record",
+    "-foptimization-record",
+    "-fstack-usage",
+    "-fcrash-diagnostics",
+    "-fmodule",
+    "-fthin",
+    "-fcodegen-data",
+    "-fpass-plugin",
+    "-index-",
 ];
 
 impl Unit {
@@ -149,7 +161,8 @@ impl Unit {
             if DROPPED_WITH_VALUE.contains(&&*text) {
                 flags.next();
             } else if KEPT_WITH_VALUE.contains(&&*text) {
-                kept.extend(flags.next().into_iter().flat_map(|value| [flag.clone(), value.clone()]));
+                let value = flags.next().filter(|value| !value.as_encoded_bytes().starts_with(b"@"));
+                kept.extend(value.into_iter().flat_map(|value| [flag.clone(), value.clone()]));
             } else if is_meaningful(&text) {
                 kept.push(flag.clone());
             }
@@ -161,6 +174,13 @@ impl Unit {
 fn is_meaningful(flag: &str) -> bool {
     if let Some(passed) = flag.strip_prefix("-Wp,") {
         return !passed.starts_with("-M") && !passed.contains("_FORTIFY_SOURCE");
+    }
+    // Clang hands a joined value on as a word of its own, and one that starts with `@` names a file of more flags.
+    if let Some((name, _)) = flag.split_once('@').filter(|(name, _)| !name.is_empty())
+        && !name.contains('/')
+        && !(name.starts_with("-D") && name.contains('='))
+    {
+        return false;
     }
     // Anything else without a dash is an object or a library.
     flag.starts_with(['-', '@'])
