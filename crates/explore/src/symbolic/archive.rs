@@ -110,7 +110,7 @@ mod tests {
             };
             let start = [(Decision::assume(Term::TRUE), true)];
             let path: Vec<_> = start.into_iter().chain((0..15).rev().map(branch)).collect();
-            let end = End { state: State::Complete, is_merged: false, reopens: false };
+            let end = End { state: State::Complete, is_merged: false, reopens: false, borrows: None };
             tree.insert(&path, &Rc::default(), end, None);
         }
         assert_eq!(tree.size(), 2);
