@@ -56,7 +56,7 @@ impl Read {
     pub const RESULT: i32 = -2;
     pub const MISSING: i32 = -3;
 
-    fn read(reader: &mut Reader<'_>) -> Result<Option<Read>, Damage> {
+    fn parse(reader: &mut Reader<'_>) -> Result<Option<Read>, Damage> {
         if reader.u8()? == 0 {
             return Ok(None);
         }
@@ -96,7 +96,7 @@ impl Glance {
                 statement: optional_number(reader)?,
                 call: reader.u32()?,
                 covered: reader.u32()? as usize,
-                readings: (0..reader.u32()?).map(|_| Read::read(reader)).collect::<Result<_, _>>()?,
+                readings: (0..reader.u32()?).map(|_| Read::parse(reader)).collect::<Result<_, _>>()?,
                 step: 0,
             });
         }

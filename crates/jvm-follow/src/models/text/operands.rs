@@ -91,14 +91,20 @@ pub fn fixed_at(machine: &mut Machine, call: &Call, index: usize) -> Option<i64>
 
 /// The same text with a modest bound on its length.
 pub fn bounded(machine: &mut Machine, text: &Text) -> Option<Text> {
+    // A unit of a join costs terms for each place where a part may start, and its capacity adds up the worst cases.
+    let (as_it_is, most) = match text.depth() {
+        0 => (MAX_VISITED, MAX_VISITED),
+        1 => (MAX_REWRITTEN, MAX_VISITED),
+        _ => (MAX_REWRITTEN, 2 * MAX_REWRITTEN),
+    };
     let text = match text.capacity() {
-        Some(capacity) if capacity <= MAX_VISITED => text.clone(),
+        Some(capacity) if capacity <= as_it_is => text.clone(),
         _ => {
             let bound = machine.bound(text.len().term())?;
             text.narrowed(&mut machine.arena, 0, Some(bound))
         }
     };
-    (text.capacity()? <= MAX_VISITED).then_some(text)
+    (text.capacity()? <= most).then_some(text)
 }
 
 /// The same text, bounded, provided that all its units are in the class.
