@@ -45,3 +45,14 @@ def test_a_failure_in_another_file_stands_there_once_and_replays(project):
     (finding,) = project.check("shop/Till.java", runs=5, status=1).result["findings"]
     assert (finding["file"], finding["line"]) == ("util/Sums.java", 3)
     project.pathcomb("replay", "result.json", status=1)
+
+
+def test_a_method_is_searched_on_the_objects_of_every_constructor(project):
+    project.write(
+        "Span.java",
+        "public class Span {\n    private final int n;\n    public Span() { n = 1; }\n"
+        "    public Span(int a, int b) { n = a - b - 77; }\n"
+        "    public int share(int total) { return total / n; }\n}\n",
+    )
+    search = use_jdk(project).check("Span.java::share", "--no-fuzz", status=1)
+    assert (search.findings, search.target("Span.share")["stop"]) == ({(5, "division-by-zero")}, "exhausted")

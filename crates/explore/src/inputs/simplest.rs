@@ -116,6 +116,20 @@ impl<'s> Builder<'s> {
         case
     }
 
+    /// The same call on a receiver from each of the other makers. The solver cannot choose among those, as each
+    /// starts another sequence.
+    pub fn other_beginnings(&mut self, plainest: &Case) -> Vec<Case> {
+        let [made, call] = &plainest.calls[..] else { return Vec::new() };
+        let space = self.space;
+        let receiver = space.callable(call.callee).parameters.first().map(|it| space.shape(it.shape));
+        let Some(&Shape::Object(ty)) = receiver else { return Vec::new() };
+        let others = space.makers(ty).iter().filter(|&&maker| maker != made.callee);
+        let beginning = |&callee: &CallableId| Case {
+            calls: vec![Call { id: made.id, callee, arguments: self.arguments(callee) }, call.clone()],
+        };
+        others.map(beginning).collect()
+    }
+
     /// A collection or map cut or extended to a length. New items copy the form of the last, and new keys are unique.
     pub fn resized(&mut self, mut value: Value, shape: ShapeId, length: usize) -> Value {
         let space = self.space;

@@ -80,7 +80,10 @@ impl Search<'_> {
             self.scout(index)?;
         }
         self.targets[index].has_started = true;
-        let plainest = Builder::new(&self.space, Typing::default()).case(self.targets[index].callable);
+        let mut builder = Builder::new(&self.space, Typing::default());
+        let plainest = builder.case(self.targets[index].callable);
+        let others = builder.other_beginnings(&plainest).into_iter().rev();
+        self.targets[index].extensions.extend(others.map(|case| (case, Novelty::NewToTarget)));
         self.run_directed(index, plainest, Novelty::NewToTarget)
     }
 
