@@ -20,5 +20,5 @@ pub use hints::TypeHint;
 pub use pathcomb_c_code::{Checks, Clang};
 pub use probes::has_sanitizer;
 pub use project::Project;
-pub use replay::replay;
+pub use replay::{is_harmless, replay};
 pub use settings::Settings;

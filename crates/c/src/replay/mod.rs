@@ -10,6 +10,7 @@ mod symbols;
 mod verdict;
 mod vetting;
 
+pub use self::vetting::is_harmless;
 use std::num::NonZeroUsize;
 use std::path::Path;
 use std::sync::OnceLock;

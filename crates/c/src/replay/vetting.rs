@@ -31,9 +31,9 @@ pub fn vet(reproducer: &Reproducer) -> Result<(), &str> {
         if is_response(&source.file) {
             return Err(&source.file);
         }
-        vet_flags(&source.flags, COMPILE_FLAGS_WITH_VALUE, is_for_compiler)?;
+        vet_flags(&source.flags, COMPILE_FLAGS_WITH_VALUE, is_harmless)?;
     }
-    vet_flags(&reproducer.flags, COMPILE_FLAGS_WITH_VALUE, is_for_compiler)?;
+    vet_flags(&reproducer.flags, COMPILE_FLAGS_WITH_VALUE, is_harmless)?;
     vet_flags(&reproducer.link_flags, LINK_FLAGS_WITH_VALUE, is_for_linker)
 }
 
@@ -77,7 +77,8 @@ fn is_feature(flag: &str) -> bool {
     is_known && is_word(name) && value.split(',').all(is_word)
 }
 
-fn is_for_compiler(flag: &str) -> bool {
+/// Whether a feature, a choice of machine or a warning is known to load nothing and to write no file.
+pub fn is_harmless(flag: &str) -> bool {
     let (name, value) = flag.split_once('=').unwrap_or((flag, "on"));
     let is_machine = name.starts_with("-m")
         && !name.starts_with("-mllvm")

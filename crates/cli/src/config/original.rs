@@ -108,7 +108,12 @@ fn keep_harmless(flags: &mut Vec<OsString>) {
         if std::mem::replace(&mut is_forwarded, flag.starts_with("-X") || flag == "-mllvm") {
             is_kept = false;
         } else if flag.starts_with(['-', '@']) {
-            is_kept = starts(&HARMLESS) && !starts(&HARMFUL);
+            // A feature's value may name a file to write, and any word with `@` a file of more flags.
+            let is_feature = flag.starts_with("-f") || flag.starts_with("-m") || flag.starts_with("-W");
+            is_kept = starts(&HARMLESS)
+                && !starts(&HARMFUL)
+                && !flag.get(2..).is_some_and(|value| value.starts_with('@'))
+                && (!is_feature || pathcomb_c::is_harmless(&flag));
         } else {
             is_kept |= flag.ends_with(".c");
         }
@@ -141,7 +146,7 @@ mod tests {
     #[test]
     fn a_result_gives_options_but_no_program() {
         let line = "check a.c --no-config --checks unsigned --python p --clang c --java j --solver s --no-sandbox \
-                    --classpath a.jar -- -DX -I inc -Xclang -load -Xclang p.so -fplugin=p.so @more -processor P b.c";
+                    --classpath a.jar -- -DX -I inc -Xclang -load -Xclang p.so -fplugin=p.so -ftime-trace=t -D@more @more -processor P b.c";
         let result = RunResult { arguments: recorded(words(line)), ..RunResult::default() };
         let Command::Doctor { toolchain, .. } =
             Arguments::parse_from(words("pathcomb doctor --clang mine")).command
