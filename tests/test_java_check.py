@@ -56,3 +56,20 @@ def test_a_method_is_searched_on_the_objects_of_every_constructor(project):
     )
     search = use_jdk(project).check("Span.java::share", "--no-fuzz", status=1)
     assert (search.findings, search.target("Span.share")["stop"]) == ({(5, "division-by-zero")}, "exhausted")
+
+
+ROWS = """class Rows {
+    static int count(String cell) {
+        if (cell.length() < 5) return 0;
+        StringBuilder row = new StringBuilder();
+        for (int i = 0; i < 60; i++) row.append(cell);
+        return row.toString().split(",").length;
+    }
+}"""
+
+
+def test_a_long_text_of_many_parts_stops_at_the_limit_on_terms(project):
+    use_jdk(project).write("Rows.java", ROWS)
+    count = project.check("Rows.java::count", "--no-fuzz", runs=3).target("Rows.count")
+    assert count["runs"] >= 2
+    assert count["stop"] != "exhausted"

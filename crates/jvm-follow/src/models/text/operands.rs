@@ -92,11 +92,8 @@ pub fn fixed_at(machine: &mut Machine, call: &Call, index: usize) -> Option<i64>
 /// The same text with a modest bound on its length.
 pub fn bounded(machine: &mut Machine, text: &Text) -> Option<Text> {
     // A unit of a join costs terms for each place where a part may start, and its capacity adds up the worst cases.
-    let (as_it_is, most) = match text.depth() {
-        0 => (MAX_VISITED, MAX_VISITED),
-        1 => (MAX_REWRITTEN, MAX_VISITED),
-        _ => (MAX_REWRITTEN, 2 * MAX_REWRITTEN),
-    };
+    let is_joined = text.depth() > 0;
+    let as_it_is = if is_joined { MAX_REWRITTEN } else { MAX_VISITED };
     let text = match text.capacity() {
         Some(capacity) if capacity <= as_it_is => text.clone(),
         _ => {
@@ -104,7 +101,16 @@ pub fn bounded(machine: &mut Machine, text: &Text) -> Option<Text> {
             text.narrowed(&mut machine.arena, 0, Some(bound))
         }
     };
-    (text.capacity()? <= most).then_some(text)
+    let (capacity, longest) =
+        (text.capacity().filter(|&it| it <= MAX_VISITED)?, text.len().high().unwrap_or(0));
+    // The join remembers its units. Made one by one, they stop at the run's limit on terms, and not far past it.
+    if is_joined && (capacity == longest || capacity > MAX_REWRITTEN) {
+        for index in 0..longest {
+            text.unit(&mut machine.arena, index);
+            (!machine.is_spent()).then_some(())?;
+        }
+    }
+    Some(text)
 }
 
 /// The same text, bounded, provided that all its units are in the class.
