@@ -60,7 +60,7 @@ impl<'a> Comparison<'a> {
     fn values(&mut self, old: &Seen, new: &Seen) {
         let condition = match (old, new) {
             (Seen::Opaque(ty), _) | (_, Seen::Opaque(ty)) => {
-                self.blind_spot = Some(format!("the comparison of a {ty}"));
+                self.blind_spot = Some(format!("the comparison of a value of type {ty}"));
                 Term::TRUE
             }
             (Seen::Text(old), Seen::Text(new)) if old != new && old.ty == new.ty => {

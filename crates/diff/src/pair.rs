@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 
 use pathcomb_model::{
     Case, Details, Difference, Executor, Finding, FindingKind, FrontEnd, FrontEndError, NoObserver,
-    Observation, Observer, OracleVerdict, Outcome, Program, Stop, Suite, SuiteCase, Suspect, TargetResult,
-    TestFile, Trace, Value, Watch, WrittenCase,
+    Observation, Observer, OracleVerdict, Outcome, Program, Reproducer, Stop, Suite, SuiteCase, Suspect,
+    TargetResult, TestFile, Trace, Value, Watch, WrittenCase,
 };
 
 use crate::compare::is_missed;
@@ -290,7 +290,8 @@ impl FrontEnd for Pair {
                 stack: Vec::new(),
                 allocated: Vec::new(),
                 freed: Vec::new(),
-                reproducer,
+                // No program of one version shows it.
+                reproducer: Reproducer { commands: Vec::new(), ..reproducer },
                 details: Details { difference: Some(difference), ..Details::default() },
             }));
         }
