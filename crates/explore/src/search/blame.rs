@@ -25,6 +25,7 @@ impl Search<'_> {
         let watch = self.space.watch(2 * trace.cost + self.space.paced(500));
         let Some(mut without) = self.execute_batch(std::slice::from_mut(&mut shorter), &watch)?.pop() else {
             trace.outcome = Outcome::Rejected;
+            trace.losses.push(Loss { site, operation: "a difference that time left unchecked".to_owned() });
             return Ok(());
         };
         self.check_blame(&shorter, &mut without)?;

@@ -98,8 +98,7 @@ impl<'a> Search<'a> {
                 self.ledger.reassess(&self.space);
             }
         }
-        self.confer_now()?;
-        self.seat = None;
+        self.dismiss_team()?;
         self.ledger.reassess(&self.space);
         self.report_progress(true);
         Ok(())

@@ -30,6 +30,7 @@ pub(super) struct Find {
     pub cost: u64,
     /// Whether it is in the tree.
     pub is_traced: bool,
+    pub has_returned: bool,
 }
 
 #[derive(Default)]

@@ -3,6 +3,8 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use pathcomb_model::Outcome;
+
 use super::Team;
 use super::board::{Board, Find, LEAD, Member, Shared};
 use crate::corpus::Novelty;
@@ -22,20 +24,38 @@ pub(crate) struct Seat<'a> {
     number: usize,
     /// Finds that the others have yet to be told of. None until the lead has a helper.
     finds: Option<Vec<Arc<Find>>>,
-    /// How many of the team's finds it has run.
+    /// How many of the team's finds it has taken.
     read: usize,
+    /// Those of them that a deadline has kept it from running.
+    pending: Vec<Arc<Find>>,
     space: Option<Arc<Space>>,
     due: Instant,
 }
 
 impl<'a> Seat<'a> {
     pub fn lead(team: &'a Team) -> Seat<'a> {
-        Seat { team, number: LEAD, finds: None, read: 0, space: None, due: Instant::now() }
+        Seat {
+            team,
+            number: LEAD,
+            finds: None,
+            read: 0,
+            pending: Vec::new(),
+            space: None,
+            due: Instant::now(),
+        }
     }
 
     pub(super) fn helper(team: &'a Team) -> Seat<'a> {
         let number = team.board().admit();
-        Seat { team, number, finds: Some(Vec::new()), read: 0, space: None, due: Instant::now() }
+        Seat {
+            team,
+            number,
+            finds: Some(Vec::new()),
+            read: 0,
+            pending: Vec::new(),
+            space: None,
+            due: Instant::now(),
+        }
     }
 
     pub(super) fn number(&self) -> u64 {
@@ -49,7 +69,8 @@ impl<'a> Seat<'a> {
     pub fn share(&mut self, run: &Run, is_traced: bool) {
         if let Some(finds) = &mut self.finds {
             let (author, case) = (self.number, run.case.clone());
-            finds.push(Arc::new(Find { author, target: run.target, case, cost: run.cost, is_traced }));
+            let (target, cost, has_returned) = (run.target, run.cost, run.outcome == Outcome::Returned);
+            finds.push(Arc::new(Find { author, target, case, cost, is_traced, has_returned }));
         }
     }
 }
@@ -95,11 +116,22 @@ impl Search<'_> {
         }
     }
 
+    /// Ends the team's work. What the helpers found last is run even past the search's deadline, failures first.
+    pub(crate) fn dismiss_team(&mut self) -> Result<(), Error> {
+        if self.seat.is_some() {
+            let now = Instant::now();
+            self.set_deadline(self.options.deadline.map(|end| now + end.saturating_duration_since(now) / 3));
+            self.confer_now()?;
+            self.seat = None;
+        }
+        Ok(())
+    }
+
     /// The seat is out of the search meanwhile, so the others' finds are not shared again.
-    pub(crate) fn confer_now(&mut self) -> Result<(), Error> {
+    fn confer_now(&mut self) -> Result<(), Error> {
         let Some(mut seat) = self.seat.take() else { return Ok(()) };
         let mut board = seat.team.board();
-        let mut news = Vec::new();
+        let mut news = std::mem::take(&mut seat.pending);
         if board.workers > 1 {
             // One lock covers the finds and the open edges, so the lead has seen all that a finished subtree held.
             self.publish(&mut seat, &mut board);
@@ -116,9 +148,10 @@ impl Search<'_> {
             self.space = Space::clone(&space);
             seat.space = Some(space);
         }
-        news.sort_by_key(|find| (find.target, find.cost));
-        for finds in news.chunk_by(|a, b| a.target == b.target) {
-            self.adopt(finds, seat.is_helper())?;
+        news.sort_by_key(|find| (find.has_returned, find.target, find.cost));
+        for finds in news.chunk_by(|a, b| (a.has_returned, a.target) == (b.has_returned, b.target)) {
+            let left = self.adopt(finds, seat.is_helper())?;
+            seat.pending.extend_from_slice(left);
         }
         seat.due = Instant::now() + PERIOD;
         self.seat = Some(seat);
@@ -186,8 +219,9 @@ impl Search<'_> {
         }
     }
 
-    /// Runs the others' finds for one target, the cheapest first. They do not count as runs.
-    fn adopt(&mut self, mut finds: &[Arc<Find>], is_helper: bool) -> Result<(), Error> {
+    /// Runs the others' finds for one target, the cheapest first. They do not count as runs. Gives those
+    /// that there was no time for.
+    fn adopt<'f>(&mut self, mut finds: &'f [Arc<Find>], is_helper: bool) -> Result<&'f [Arc<Find>], Error> {
         while let Some(first) = finds.first() {
             let (index, budget) = (first.target, self.targets[first.target].budget.max(2 * first.cost));
             let affordable = finds.iter().take_while(|find| 2 * find.cost <= budget);
@@ -223,6 +257,6 @@ impl Search<'_> {
                 }
             }
         }
-        Ok(())
+        Ok(finds)
     }
 }
