@@ -1,11 +1,13 @@
 //! Shares the cores and the time among the files.
 
 use std::path::Path;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 /// In less time than this, loading a file and replaying its tests would leave nothing for the search.
 const LEAST_SHARE: Duration = Duration::from_secs(2);
+/// A task with more than this part of the time keeps its thread from the others.
+const HOLDING: f64 = 0.75;
 /// The engine's walks over inputs recurse, and debug builds have large frames.
 const STACK_BYTES: usize = 16 << 20;
 
@@ -46,18 +48,18 @@ pub fn run_weighted<State, T: Send>(
     help: Option<impl Fn(&mut State) + Sync>,
 ) -> Vec<T> {
     let count = weights.len();
-    let (next, done) = (AtomicUsize::new(0), AtomicUsize::new(0));
+    let queue = Mutex::new(Queue { weights, free: jobs, next: 0, done: 0 });
     let work = || {
         let mut state = start();
-        let indices = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed))
-            .take_while(|&index| index < count);
-        let results: Vec<_> = indices
-            .map(|index| {
-                let _counted = Counted(&done);
-                (index, task(&mut state, index, deadline.map(|end| share(end, &weights[index..], jobs))))
-            })
-            .collect();
-        while let Some(help) = help.as_ref().filter(|_| done.load(Ordering::Relaxed) < count) {
+        let turns = std::iter::from_fn(|| {
+            let (index, part) = lock(&queue).take()?;
+            Some(Turn { queue: &queue, index, part })
+        });
+        let run = |turn: Turn<'_, '_>| {
+            (turn.index, task(&mut state, turn.index, deadline.map(|end| share(end, turn.part))))
+        };
+        let results: Vec<_> = turns.map(run).collect();
+        while let Some(help) = help.as_ref().filter(|_| lock(&queue).done < count) {
             help(&mut state);
         }
         results
@@ -76,19 +78,47 @@ pub fn run_weighted<State, T: Send>(
     results.into_iter().map(|(_, result)| result).collect()
 }
 
-/// Counts a task as done even if it panics, as the other threads would wait for ever.
-struct Counted<'a>(&'a AtomicUsize);
+struct Queue<'w> {
+    weights: &'w [u64],
+    /// The threads that the waiting tasks can count on.
+    free: usize,
+    next: usize,
+    done: usize,
+}
 
-impl Drop for Counted<'_> {
-    fn drop(&mut self) {
-        self.0.fetch_add(1, Ordering::Relaxed);
+impl Queue<'_> {
+    /// The index of the next task, and its part of the time that is left.
+    fn take(&mut self) -> Option<(usize, f64)> {
+        let waiting = self.weights.get(self.next..).filter(|waiting| !waiting.is_empty())?;
+        let part = part(waiting, self.free);
+        self.free -= usize::from(part > HOLDING);
+        self.next += 1;
+        Some((self.next - 1, part))
     }
 }
 
-/// The deadline of the first of the waiting tasks.
-fn share(end: Instant, waiting: &[u64], jobs: usize) -> Instant {
+fn lock<'q, 'w>(queue: &'q Mutex<Queue<'w>>) -> MutexGuard<'q, Queue<'w>> {
+    queue.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// A task under way. It counts as done even if it panics, as the other threads would wait for ever.
+struct Turn<'q, 'w> {
+    queue: &'q Mutex<Queue<'w>>,
+    index: usize,
+    part: f64,
+}
+
+impl Drop for Turn<'_, '_> {
+    fn drop(&mut self) {
+        let mut queue = lock(self.queue);
+        queue.done += 1;
+        queue.free += usize::from(self.part > HOLDING);
+    }
+}
+
+fn share(end: Instant, part: f64) -> Instant {
     let now = Instant::now();
-    end.min(now + end.saturating_duration_since(now).mul_f64(part(waiting, jobs)).max(LEAST_SHARE))
+    end.min(now + end.saturating_duration_since(now).mul_f64(part).max(LEAST_SHARE))
 }
 
 fn part(waiting: &[u64], jobs: usize) -> f64 {
@@ -99,7 +129,13 @@ fn part(waiting: &[u64], jobs: usize) -> f64 {
 
 #[cfg(test)]
 mod tests {
-    use super::part;
+    use super::{Queue, part};
+
+    #[test]
+    fn the_others_share_what_a_heavy_task_leaves() {
+        let mut queue = Queue { weights: &[9, 1, 1], free: 2, next: 0, done: 0 };
+        assert_eq!([queue.take(), queue.take()], [Some((0, 1.0)), Some((1, 0.5))]);
+    }
 
     #[test]
     fn a_heavy_task_gets_more_time_and_the_last_ones_get_all() {

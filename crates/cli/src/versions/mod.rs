@@ -44,8 +44,6 @@ impl Comparison {
         let mut units: Vec<Unit> = edited.into_iter().map(|(unit, _)| unit).collect();
         self.edited = units.iter().map(|unit| unit.file.clone()).collect();
         let (near, far) = self.by_nearness(same.into_iter().map(|(unit, _)| unit).collect());
-        // An edited file gets three times as much as all that only rely on it.
-        self.favour = 3 * near.len().max(1) as u64;
         units.extend(near);
         if self.sides.exports.is_empty() {
             // A folder may rely on an edited file outside it.
@@ -53,6 +51,8 @@ impl Comparison {
         } else {
             self.skipped = far.iter().map(Unit::name).collect();
         }
+        // An edited file gets three times as much as all the others.
+        self.favour = 3 * (units.len() - self.edited.len()).max(1) as u64;
         Ok((units, status))
     }
 
