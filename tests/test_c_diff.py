@@ -67,13 +67,16 @@ int meter_read(const struct meter *meter) { return meter->total; }
     project.write("src/meter.c", meter.replace("FIELDS", "int total;"))
     project.write("src/cap.c", "int cap(int amount) { return amount > LIMIT ? LIMIT : amount; }\n")
     project.write(".gitignore", "build\n")
+    # The build has come to the project through a link.
+    link = project.root.with_name(project.root.name + "-link")
+    link.symlink_to(project.root)
     entries = [
         {
-            "directory": str(project / "build"),
+            "directory": str(link / "build"),
             "file": file,
             "command": f"cc -I../include -DLIMIT=200 -c {file}",
         }
-        for file in (str(project / "src/meter.c"), str(project / "src/cap.c"))
+        for file in (str(link / "src/meter.c"), str(link / "src/cap.c"))
     ]
     project.write("build/compile_commands.json", json.dumps(entries))
     for command in (["init"], ["add", "."], ["commit", "-m", "first"]):

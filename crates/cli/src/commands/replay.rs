@@ -57,7 +57,7 @@ pub fn replay(
             Err(failure) => status = status.worse(failure.report()),
         }
     }
-    Ok(status)
+    Ok(rerun.map_or(status, |rerun| status.worse(rerun.status)))
 }
 
 fn run(finding: &Finding, toolchain: &Toolchain) -> Result<Replayed, Failure> {

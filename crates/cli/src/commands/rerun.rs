@@ -9,7 +9,7 @@ use pathcomb_rules::Rules;
 
 use crate::arguments::Toolchain;
 use crate::config::original::original;
-use crate::failure::Failure;
+use crate::failure::{Failure, Status};
 use crate::languages::{Preparation, Unit};
 use crate::versions::Comparison;
 use crate::{schedule, units};
@@ -23,6 +23,8 @@ pub struct Rerun<'r> {
     /// It holds the checked-out revisions.
     comparison: Comparison,
     units: Vec<Unit>,
+    /// Not `Done` if some language could not prepare its files.
+    pub status: Status,
     /// The index of the unit that was last used.
     loaded: Option<(usize, Box<dyn FrontEnd>)>,
 }
@@ -46,14 +48,14 @@ impl<'r> Rerun<'r> {
             type_hints: &original.type_hints,
         };
         let mut comparison = Comparison::default();
-        let units = match difference {
+        let (units, status) = match difference {
             Some(difference) => {
-                let (pairs, _) = comparison.pairs(&difference.versions, &preparation)?;
-                pairs.into_iter().map(|(unit, _)| unit).collect()
+                let (pairs, status) = comparison.pairs(&difference.versions, &preparation)?;
+                (pairs.into_iter().map(|(unit, _)| unit).collect(), status)
             }
-            None => units::resolve(&original.targets, &preparation)?.0,
+            None => units::resolve(&original.targets, &preparation)?,
         };
-        Ok(Rerun { result, comparison, units, loaded: None })
+        Ok(Rerun { result, comparison, units, status, loaded: None })
     }
 
     pub fn replay(&mut self, finding: &Finding, case: &PortableCase) -> Result<Replayed, Failure> {

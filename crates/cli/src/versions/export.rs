@@ -10,6 +10,8 @@ use tempfile::TempDir;
 
 use crate::failure::Failure;
 use crate::git::{self, run};
+use crate::paths::real;
+use crate::tree::{self, relocate};
 
 const DATABASE: &str = "compile_commands.json";
 
@@ -92,11 +94,16 @@ impl Repository {
     }
 
     fn move_database(&self, from: &Path, to: &Path, root: &Path) {
-        let quoted = |path: &Path| {
-            serde_json::to_string(&path.to_string_lossy()).unwrap_or_default().trim_matches('"').to_owned()
-        };
-        if let Ok(text) = fs::read_to_string(from) {
-            let _ = fs::write(to, text.replace(&quoted(&self.root), &quoted(root)));
-        }
+        let quoted = |path: &Path| tree::quoted(&path.to_string_lossy());
+        let Ok(text) = fs::read_to_string(from) else { return };
+        // The build may have come to the work tree through a link.
+        let entries: serde_json::Value = serde_json::from_str(&text).unwrap_or_default();
+        let named = ["directory", "file"].into_iter().filter_map(|key| entries[0][key].as_str());
+        let spellings = named.flat_map(|path| Path::new(path).ancestors());
+        let spellings = spellings.filter(|path| path.is_absolute() && real(path) == self.root);
+        let moved = spellings
+            .chain([&*self.root])
+            .fold(text.clone(), |text, spelling| relocate(&text, &quoted(spelling), &quoted(root)));
+        let _ = fs::write(to, moved);
     }
 }
