@@ -5,6 +5,7 @@ import shutil
 import pytest
 from harness import FIXTURES, PYTHON, clangs, required
 from java_harness import use_jdk
+from scale_harness import wait_for
 
 # The clock is only there so that kept cases are read. The first finding ends the search.
 RECALL = ["--no-solver", "--time", 300, "--max-findings", 1]
@@ -76,6 +77,8 @@ def test_a_killed_command_keeps_the_files_that_it_had_finished(project):
     ) as it:
         assert "[2/2] waits.py\n" in it.stderr
         it.kill()
+    # The kill often comes while an interpreter is being started. pytest's time limit ends a wait in vain.
+    wait_for(lambda: not project.processes())
     assert project.check("vault.py", *RECALL, runs=None, store=True, status=1).findings == {
         (14, "division-by-zero")
     }

@@ -38,10 +38,14 @@ pub fn launch(
     // `spawn` opens a socket to hear of a failed `exec`. It must not get a number that we overwrite.
     let reserve = |(number, fd): &(RawFd, OwnedFd)| sys::duplicate(fd.as_fd(), *number);
     let _reserved = sources.iter().map(reserve).collect::<io::Result<Vec<_>>>()?;
+    let our_end = control.as_raw_fd();
 
-    // SAFETY: the closure runs between `fork` and `exec`, and neither allocates nor locks.
+    // SAFETY: the closure runs between `fork` and `exec`, and neither allocates nor locks. Nothing there uses the
+    // descriptor that it closes.
     unsafe {
         command.pre_exec(move || {
+            // If we die while `exec` waits for the monitor, this copy would keep the keeper from noticing.
+            libc::close(our_end);
             keeper::split(keepers_end.as_raw_fd())?;
             close_others_on_exec();
             for (number, fd) in &sources {
