@@ -24,16 +24,9 @@ pub fn weight(file: &Path) -> u64 {
     (100 * (LEAST_LINES + lines) as u64).isqrt()
 }
 
-/// Like [`run_weighted`], for tasks that are all alike.
-pub fn run<State, T: Send>(
-    count: usize,
-    jobs: usize,
-    deadline: Option<Instant>,
-    start: impl Fn() -> State + Sync,
-    task: impl Fn(&mut State, usize, Option<Instant>) -> T + Sync,
-    help: Option<impl Fn(&mut State) + Sync>,
-) -> Vec<T> {
-    run_weighted(&vec![1; count], jobs, deadline, start, task, help)
+/// Does `count` tasks that need no state and have no deadline, and gives the results in order.
+pub fn map<T: Send>(count: usize, jobs: usize, task: impl Fn(usize) -> T + Sync) -> Vec<T> {
+    run_weighted(&vec![1; count], jobs, None, || (), |(), index, _| task(index), None::<fn(&mut ())>)
 }
 
 /// Does a task for each weight on `jobs` threads, each with state of its own, and gives the results in order.

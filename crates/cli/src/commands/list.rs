@@ -35,17 +35,14 @@ pub fn list(
     for (file, reason) in focus.choose(&mut units) {
         show(&(printable(&format!("{file} is left out: {reason}")) + "\n"));
     }
-    let list = |(): &mut (), index: usize, _| {
+    let list = |index: usize| {
         let unit = &units[index];
         let loaded = (!interrupt::requested()).then(|| (unit.load)(None))?;
         let narrowed = loaded.map(|front_end| focus.narrow(unit, front_end.program()).program);
         Some(narrowed.map(|program| (program.targets.len(), terminal::list(&program))))
     };
     let mut count = 0;
-    for listed in schedule::run(units.len(), preparation.jobs, None, || (), list, None::<fn(&mut ())>)
-        .into_iter()
-        .flatten()
-    {
+    for listed in schedule::map(units.len(), preparation.jobs, list).into_iter().flatten() {
         match listed {
             Ok((targets, text)) => {
                 count += targets;
