@@ -122,11 +122,16 @@ impl Search<'_> {
             !target.seeds.is_empty() || !target.extensions.is_empty() || target.to_extend.best().is_some();
         let is_shared = !target.borrowed.is_empty() || target.help.open > 0;
         let has_queries = target.symbolic.has_quick_work() || target.symbolic.has_slow_work() || is_shared;
-        let has_begun = target.tally.traced_runs > 0 || self.options.subtrees.is_some();
-        self.options.uses_solver && has_begun && !is_waiting && !has_queries
+        self.options.uses_solver && self.has_begun(index) && !is_waiting && !has_queries
+    }
+
+    /// Whether its tree has had a start. The runs that enter given subtrees are not counted.
+    fn has_begun(&self, index: usize) -> bool {
+        self.targets[index].tally.traced_runs > 0 || self.options.subtrees.is_some()
     }
 
     fn stop(&mut self, index: usize, stop: Stop, reason: &str) {
+        let has_begun = self.has_begun(index);
         let has_run_out = self.has_run_out(index);
         let target = &mut self.targets[index];
         target.stop = Some(if target.is_exhausted {
@@ -147,7 +152,6 @@ impl Search<'_> {
         if self.options.remainder_size > 0 && !target.has_guesses && !target.scouting.has_loosened {
             target.remainder = target.symbolic.remainder(self.options.remainder_size);
             target.remainder.loans.extend(target.borrowed.drain(..).filter_map(Attempt::into_loan));
-            let has_begun = target.tally.traced_runs > 0 || self.options.subtrees.is_some();
             target.remainder.is_whole &= has_begun && !target.has_sequences && target.help.open == 0;
         }
         target.symbolic.release(&self.space);
