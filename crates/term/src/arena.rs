@@ -7,6 +7,7 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
+use crate::memo::{Memo, Recipe};
 use crate::{Const, Op, Sort, SortError, Span, Var, mix};
 
 /// A term's id within one [`Arena`] or [`TermTable`](crate::TermTable).
@@ -45,6 +46,7 @@ pub struct Arena {
     index: HashTable<Term>,
     /// Those of the first terms. The rest are worked out when one is asked for.
     pub(crate) spans: Vec<Span>,
+    pub(crate) memo: Memo,
 }
 
 impl Default for Arena {
@@ -55,7 +57,8 @@ impl Default for Arena {
 
 impl Arena {
     pub fn new() -> Arena {
-        let mut arena = Arena { entries: Vec::new(), index: HashTable::new(), spans: Vec::new() };
+        let mut arena =
+            Arena { entries: Vec::new(), index: HashTable::new(), spans: Vec::new(), memo: Memo::default() };
         arena.clear();
         arena
     }
@@ -65,6 +68,7 @@ impl Arena {
         self.entries.clear();
         self.index.clear();
         self.spans.clear();
+        self.memo.clear();
         self.constant(Const::Bool(false));
         self.constant(Const::Bool(true));
     }
@@ -72,6 +76,14 @@ impl Arena {
     /// How many terms there are.
     pub fn size(&self) -> usize {
         self.entries.len()
+    }
+
+    /// About how many bytes it takes.
+    pub fn footprint(&self) -> usize {
+        // The index has a few bytes for each term, and constants and long applications have some on the heap.
+        (size_of::<Entry>() + 32) * self.entries.len()
+            + size_of::<Span>() * self.spans.len()
+            + self.memo.footprint()
     }
 
     #[inline]
@@ -133,6 +145,19 @@ impl Arena {
 
     /// Applies an operator, or says why it does not fit the operands.
     pub fn try_apply(&mut self, op: Op, operands: &[Term]) -> Result<Term, SortError> {
+        let recipe = match *operands {
+            [a] => Recipe::Apply(op, 1, [a; 3]),
+            [a, b] => Recipe::Apply(op, 2, [a, b, b]),
+            [a, b, c] => Recipe::Apply(op, 3, [a, b, c]),
+            _ => return self.check_and_fold(op, operands),
+        };
+        match self.memo.get(recipe) {
+            Some(term) => Ok(term),
+            None => self.check_and_fold(op, operands).map(|term| self.memo.put(recipe, term)),
+        }
+    }
+
+    fn check_and_fold(&mut self, op: Op, operands: &[Term]) -> Result<Term, SortError> {
         let sorts: SmallVec<[Sort; 4]> = operands.iter().map(|&operand| self.sort(operand)).collect();
         let sort = op.result_sort(&sorts)?;
         Ok(self.fold(op, operands, sort))

@@ -3,7 +3,13 @@
 use num_bigint::BigInt;
 use num_traits::ToPrimitive;
 
+use crate::memo::Recipe;
 use crate::{Arena, Const, Op, Sort, Term};
+
+/// A number of any integer type.
+pub trait Integer: Into<BigInt> + ToPrimitive {}
+
+impl<T: Into<BigInt> + ToPrimitive> Integer for T {}
 
 macro_rules! binary {
     ($($name:ident => $op:ident),* $(,)?) => {$(
@@ -21,12 +27,16 @@ impl Arena {
         add => Add, sub => Sub, mul => Mul, floor_div => FloorDiv, floor_mod => FloorMod,
     }
 
+    #[inline]
     pub fn bool(&self, value: bool) -> Term {
         if value { Term::TRUE } else { Term::FALSE }
     }
 
-    pub fn int(&mut self, value: impl Into<BigInt>) -> Term {
-        self.constant(Const::int(value))
+    pub fn int(&mut self, value: impl Integer) -> Term {
+        match value.to_i64() {
+            Some(small) => self.remember(Recipe::Int(small), |arena| arena.constant(Const::int(small))),
+            None => self.constant(Const::int(value)),
+        }
     }
 
     pub fn float64(&mut self, value: f64) -> Term {
@@ -34,11 +44,13 @@ impl Arena {
     }
 
     /// The value of an integer constant.
+    #[inline]
     pub fn as_int(&self, term: Term) -> Option<&BigInt> {
         self.as_const(term)?.as_int()
     }
 
     /// The value of an integer constant that fits.
+    #[inline]
     pub fn as_i128(&self, term: Term) -> Option<i128> {
         self.as_int(term)?.to_i128()
     }
@@ -48,6 +60,7 @@ impl Arena {
     }
 
     /// The condition if `holds`, and otherwise its negation.
+    #[inline]
     pub fn literal(&mut self, condition: Term, holds: bool) -> Term {
         if holds { condition } else { self.not(condition) }
     }
@@ -93,31 +106,31 @@ impl Arena {
     }
 
     /// `value + amount`, on an integer.
-    pub fn offset(&mut self, value: Term, amount: impl Into<BigInt>) -> Term {
+    pub fn offset(&mut self, value: Term, amount: impl Integer) -> Term {
         let amount = self.int(amount);
         self.add(value, amount)
     }
 
     /// `value == expected`, on an integer.
-    pub fn is(&mut self, value: Term, expected: impl Into<BigInt>) -> Term {
+    pub fn is(&mut self, value: Term, expected: impl Integer) -> Term {
         let expected = self.int(expected);
         self.eq(value, expected)
     }
 
     /// `value <= limit`, on an integer.
-    pub fn at_most(&mut self, value: Term, limit: impl Into<BigInt>) -> Term {
+    pub fn at_most(&mut self, value: Term, limit: impl Integer) -> Term {
         let limit = self.int(limit);
         self.le(value, limit)
     }
 
     /// `value >= limit`, on an integer.
-    pub fn at_least(&mut self, value: Term, limit: impl Into<BigInt>) -> Term {
+    pub fn at_least(&mut self, value: Term, limit: impl Integer) -> Term {
         let limit = self.int(limit);
         self.le(limit, value)
     }
 
     /// `low <= value <= high`, on an integer.
-    pub fn between(&mut self, value: Term, low: impl Into<BigInt>, high: impl Into<BigInt>) -> Term {
+    pub fn between(&mut self, value: Term, low: impl Integer, high: impl Integer) -> Term {
         let (above, below) = (self.at_least(value, low), self.at_most(value, high));
         self.and(above, below)
     }

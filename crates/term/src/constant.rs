@@ -107,6 +107,7 @@ impl Const {
         }
     }
 
+    #[inline]
     pub fn as_int(&self) -> Option<&BigInt> {
         match self {
             Const::Int(value) => Some(value),

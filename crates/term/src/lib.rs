@@ -8,6 +8,7 @@ mod build;
 mod constant;
 mod evaluate;
 mod fold;
+mod memo;
 mod op;
 mod semantics;
 mod sort;
@@ -16,6 +17,7 @@ mod table;
 mod var;
 
 pub use arena::{Arena, Node, Term};
+pub use build::Integer;
 pub use constant::{ArrayConst, Const};
 pub use evaluate::{Assignment, Evaluator};
 pub use num_bigint::BigInt;

@@ -47,6 +47,19 @@ impl Relation {
 
 impl Word {
     pub fn compare(self, arena: &mut Arena, relation: Relation, other: Word) -> Term {
+        let operation = match relation {
+            Relation::Equal => 0,
+            Relation::NotEqual => 1,
+            Relation::Less(sign) => 2 + sign as u32,
+            Relation::AtMost(sign) => 4 + sign as u32,
+            Relation::Greater(sign) => 6 + sign as u32,
+            Relation::AtLeast(sign) => 8 + sign as u32,
+        };
+        let recipe = self.recipe(operation, other);
+        arena.derive(recipe, [self.term, other.term], |arena| self.relate(arena, relation, other))
+    }
+
+    fn relate(self, arena: &mut Arena, relation: Relation, other: Word) -> Term {
         let (a, b, sign) = match relation.sign() {
             Some(sign) => (self, other, Some(sign)),
             None => {

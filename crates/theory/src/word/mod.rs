@@ -12,6 +12,9 @@ use pathcomb_term::{Arena, BigInt, Op, Span, Term};
 
 pub use self::compare::{Relation, relate};
 
+/// The first of two numbers for [`Word::recipe`]. Those below are the comparisons'.
+const VALUE: u32 = 10;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Sign {
     Signed,
@@ -105,8 +108,11 @@ impl Word {
 
     /// What to add to the term to get the value, if that is the same for all inputs.
     pub fn shift(self, arena: &mut Arena, sign: Sign) -> Option<i128> {
+        if self.exact == Some(sign) {
+            return Some(0);
+        }
         let (span, range) = (self.span(arena), sign.span(self.width));
-        if self.exact == Some(sign) || span.is_within(range) {
+        if span.is_within(range) {
             return Some(0);
         }
         let period = 1i128.checked_shl(self.width.into()).filter(|&period| period > 0 && self.width < 127)?;
@@ -116,6 +122,20 @@ impl Word {
 
     /// The value itself, in one reading.
     pub fn value(self, arena: &mut Arena, sign: Sign) -> Term {
+        if self.exact == Some(sign) {
+            return self.term;
+        }
+        let recipe = self.recipe(VALUE + sign as u32, self);
+        arena.derive(recipe, [self.term; 2], |arena| self.read(arena, sign))
+    }
+
+    /// The number under which the arena remembers an operation on two words.
+    fn recipe(self, operation: u32, other: Word) -> u32 {
+        let form = |word: Word| u32::from(word.width) << 2 | word.exact.map_or(0, |sign| 1 + sign as u32);
+        operation << 20 | form(self) << 10 | form(other)
+    }
+
+    fn read(self, arena: &mut Arena, sign: Sign) -> Term {
         if let Some(shift) = self.shift(arena, sign) {
             return if shift == 0 { self.term } else { arena.offset(self.term, shift) };
         }

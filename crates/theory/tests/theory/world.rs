@@ -28,7 +28,7 @@ impl World {
         (0..self.random.usize(..=longest)).map(|_| letters[self.random.usize(..letters.len())]).collect()
     }
 
-    pub fn number(&mut self, value: impl Into<BigInt>) -> Term {
+    pub fn number(&mut self, value: impl pathcomb_term::Integer) -> Term {
         self.names += 1;
         let var = Var::new(mix(0, self.names), Domain::Any);
         self.values.insert(var, Const::int(value));
