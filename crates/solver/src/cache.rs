@@ -11,6 +11,7 @@ use crate::{Effort, Reason};
 
 /// How many hashes and values one generation holds. Two generations take some tens of megabytes at most.
 const GENERATION_WEIGHT: usize = 100_000;
+const BYTES_PER_WEIGHT: usize = 32;
 /// How many of the latest models each condition remembers.
 const MODELS_PER_CONDITION: usize = 6;
 /// How many of the latest cores are filed under one condition.
@@ -81,6 +82,10 @@ impl Cache {
 
     pub fn add_failure(&mut self, set: &[u64], effort: Effort, reason: Reason) {
         self.make_room(1).failures.insert(digest(set), (effort, reason));
+    }
+
+    pub fn footprint(&self) -> usize {
+        (self.young.weight + self.old.weight) * BYTES_PER_WEIGHT
     }
 
     fn generations(&self) -> impl Iterator<Item = &Generation> {

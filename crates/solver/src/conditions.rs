@@ -7,6 +7,7 @@ use pathcomb_term::{Arena, Op, Sort, Term};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::atoms::{Membership, Order};
+use crate::preimage::Preimages;
 use crate::ranges::Ranges;
 use crate::tables::Tables;
 use crate::variables::{SetId, Variables};
@@ -28,6 +29,7 @@ pub struct Condition {
 pub struct Conditions {
     pub variables: Variables,
     pub tables: Tables,
+    pub preimages: Preimages,
     conditions: Vec<Condition>,
     ids: FxHashMap<Term, Id>,
     /// Where in `conjuncts` each term that has been split has its own.
@@ -68,6 +70,14 @@ impl Conditions {
     /// Conditions that together contradict a disjunction that came from [`Conditions::split`].
     pub fn refuters(&self, id: Id) -> Option<&[Id]> {
         self[id].refuters.clone().map(|range| &self.conjuncts[range])
+    }
+
+    /// About how many bytes they take, with what the slicer keeps for each.
+    pub fn footprint(&self) -> usize {
+        200 * self.conditions.len()
+            + 120 * (self.memberships.len() + self.preimages.count())
+            + size_of::<Id>() * self.conjuncts.len()
+            + self.tables.footprint()
     }
 
     fn add_conjuncts(&mut self, arena: &mut Arena, root: Term) -> Range<usize> {
@@ -119,7 +129,8 @@ impl Conditions {
         let mut members = self.variables.members(variables);
         match (members.next(), members.next()) {
             (Some((var, Sort::Int)), None) if !self.variables.has_homonyms() => {
-                self.tables.membership(arena, term, var).map(Arc::new).or(written)
+                let listed = self.tables.membership(arena, term, var).map(Arc::new);
+                listed.or_else(|| self.preimages.of(arena, term)).or(written)
             }
             _ => written,
         }

@@ -22,6 +22,7 @@ mod fast;
 mod features;
 mod memory;
 mod plan;
+mod preimage;
 #[cfg(test)]
 mod properties;
 mod query;

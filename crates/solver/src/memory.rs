@@ -35,6 +35,16 @@ impl Memory {
         self.counters
     }
 
+    /// Forgets all but the counters, as it must when its arena goes.
+    pub fn clear(&mut self) {
+        *self = Memory { counters: self.counters, ..Memory::default() };
+    }
+
+    /// About how many bytes it takes.
+    pub fn footprint(&self) -> usize {
+        self.conditions.footprint() + self.cache.footprint()
+    }
+
     pub(crate) fn unsat(&self, core: &[Id]) -> Answer {
         Answer::Unsat(self.slicer.sources(core))
     }

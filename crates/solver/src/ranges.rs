@@ -26,6 +26,10 @@ impl Ranges {
         Ranges::between(-INFINITY, INFINITY)
     }
 
+    pub fn none() -> Ranges {
+        Ranges(SmallVec::new())
+    }
+
     pub fn of_span(span: Span) -> Ranges {
         let end = |end: i128, none: i128| if end.unsigned_abs() < LARGEST { end } else { none };
         Ranges::between(end(span.low, -INFINITY), end(span.high, INFINITY))
@@ -54,6 +58,10 @@ impl Ranges {
     /// The least and the greatest member.
     pub fn hull(&self) -> Option<(i128, i128)> {
         Some((self.0.first()?.0, self.0.last()?.1))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
     }
 
     pub fn has_gaps(&self) -> bool {
@@ -89,6 +97,16 @@ impl Ranges {
             gaps.push((next, INFINITY));
         }
         Ranges(gaps)
+    }
+
+    pub fn union(&self, other: &Ranges) -> Ranges {
+        self.complement().intersection(&other.complement()).complement()
+    }
+
+    /// With a finite amount added to each member.
+    pub fn moved(&self, amount: i128) -> Ranges {
+        let end = |end: i128| if end.abs() == INFINITY { end } else { end + amount };
+        Ranges(self.0.iter().map(|&(low, high)| (end(low), end(high))).collect())
     }
 
     pub fn intersection(&self, other: &Ranges) -> Ranges {

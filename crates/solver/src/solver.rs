@@ -42,6 +42,11 @@ impl Solver {
         self.backend.reset();
     }
 
+    /// Spares most of the resets for a change of [`Memory`], where answers need not be repeatable.
+    pub fn set_hurried(&mut self, is_hurried: bool) {
+        self.backend.is_hurried = is_hurried;
+    }
+
     /// Answers a query whose conditions are Boolean terms of `arena`.
     pub fn solve(
         &mut self,

@@ -21,6 +21,10 @@ pub struct Tables {
 }
 
 impl Tables {
+    pub fn footprint(&self) -> usize {
+        self.tables.len() * MAX_VALUES as usize * size_of::<Value>()
+    }
+
     /// The values of its only variable for which a condition holds.
     pub fn membership(&mut self, arena: &mut Arena, condition: Term, var: Var) -> Option<Membership> {
         let (Some(low), Some(high)) = var.domain().range() else { return None };

@@ -10,7 +10,7 @@ use crate::conditions::Id;
 use crate::fast::intervals::Intervals;
 use crate::fast::sampling::sample;
 use crate::fast::search::Search;
-use crate::fast::{bounds, numerals, orders};
+use crate::fast::{bounds, numerals, orders, propagation};
 use crate::features::{Features, is_machine};
 use crate::plan::{Outcome, Plan};
 use crate::shrink::shrink;
@@ -106,6 +106,12 @@ impl<'a> Task<'a> {
             if let Some(core) = bounds::refute(&self.circuit, conditions, &self.intervals, id) {
                 return Some(Found::Core(core));
             }
+        }
+        let (core, work) =
+            propagation::refute(self.circuit.arena, &mut self.memory.conditions, &self.slice.members);
+        self.circuit.work += 2 * work;
+        if let Some(core) = core {
+            return Some(Found::Core(core));
         }
         (self.search(1) || numerals::spell(&mut self.circuit, &self.intervals)).then_some(Found::Model)
     }

@@ -6,5 +6,6 @@ pub mod intervals;
 mod invert;
 pub mod numerals;
 pub mod orders;
+pub mod propagation;
 pub mod sampling;
 pub mod search;

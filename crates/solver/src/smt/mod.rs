@@ -20,6 +20,10 @@ use crate::{Reason, SolverError, Z3_VERSION};
 /// About how many of Z3's steps take a microsecond.
 pub const STEPS_PER_MICROSECOND: u64 = 3;
 const START_PATIENCE: Duration = Duration::from_secs(10);
+/// Z3 keeps some of what it has learnt after a `pop`, so it is reset after this many checks.
+const CHECKS_PER_RESET: u64 = 2_000;
+/// A reset costs as much as ten easy checks. In a hurry, another client gets one only after this many.
+const CHECKS_PER_HURRIED_RESET: u64 = 100;
 const Z3_MEGABYTES: u32 = 2048;
 const OPTIONS: &str = "(set-option :print-success false)(set-option :produce-models true)\
                        (set-option :produce-unsat-cores true)";
@@ -72,6 +76,8 @@ pub struct Backend {
     /// Whose problems come next, and whose came last.
     client: u64,
     last_client: u64,
+    /// Whether one client's answers may depend on another's problems.
+    pub is_hurried: bool,
     checks: u64,
 }
 
@@ -82,18 +88,18 @@ struct Session {
     stack: Stack,
     /// Z3's running count of steps.
     steps: u64,
-    /// Whether it has checked anything since it was started or reset.
-    is_used: bool,
+    /// How many problems it has checked since it was started or reset.
+    checks: u64,
     /// Commands to send ahead of the next check.
     preamble: String,
 }
 
 impl Backend {
     pub fn new(program: Program) -> Backend {
-        Backend { program, session: None, client: 0, last_client: 0, checks: 0 }
+        Backend { program, session: None, client: 0, last_client: 0, is_hurried: false, checks: 0 }
     }
 
-    /// Says whose problems come next. One client's answers do not depend on another's problems.
+    /// Says whose problems come next.
     pub fn serve(&mut self, client: u64) {
         self.client = client;
     }
@@ -113,9 +119,9 @@ impl Backend {
 
     /// Makes later answers independent of earlier checks.
     pub fn reset(&mut self) {
-        if let Some(session) = self.session.as_mut().filter(|session| session.is_used) {
+        if let Some(session) = self.session.as_mut().filter(|session| session.checks > 0) {
             session.preamble = format!("(reset){}", session.set_up());
-            (session.stack, session.steps, session.is_used) = (Stack::default(), 0, false);
+            (session.stack, session.steps, session.checks) = (Stack::default(), 0, 0);
         }
     }
 
@@ -125,7 +131,13 @@ impl Backend {
             return Ok(unknown(Reason::Watchdog, 0, false));
         }
         self.checks += 1;
-        if std::mem::replace(&mut self.last_client, self.client) != self.client {
+        let most =
+            match (std::mem::replace(&mut self.last_client, self.client) == self.client, self.is_hurried) {
+                (true, _) => CHECKS_PER_RESET,
+                (false, true) => CHECKS_PER_HURRIED_RESET,
+                (false, false) => 0,
+            };
+        if self.session.as_ref().is_some_and(|session| session.checks >= most) {
             self.reset();
         }
         // A process that was already running may have died for reasons other than this problem.
@@ -177,7 +189,7 @@ impl Session {
         let is_z3 = *program == Program::BundledZ3;
         let (version, preamble) = (String::new(), String::new());
         let mut session =
-            Session { process, is_z3, version, stack: Stack::default(), steps: 0, is_used: false, preamble };
+            Session { process, is_z3, version, stack: Stack::default(), steps: 0, checks: 0, preamble };
         session.version = session.greet().map_err(unusable)?;
         if is_z3 && !is_pinned(&session.version) {
             return Err(SolverError::WrongVersion { program: name, found: session.version });
@@ -211,7 +223,7 @@ impl Session {
     fn check(&mut self, problem: &Problem<'_>) -> Result<(Verdict, u64), Failure> {
         let watchdog = Instant::now() + problem.patience;
         let deadline = problem.deadline.map_or(watchdog, |deadline| deadline.min(watchdog));
-        self.is_used = true;
+        self.checks += 1;
         let mut script = std::mem::take(&mut self.preamble);
         self.stack.assert(problem, &mut script);
         if self.is_z3 {

@@ -54,6 +54,25 @@ fn a_parent_that_breaks_the_path_or_a_domain_is_mended() {
 }
 
 #[test]
+fn characters_in_another_case_need_no_solver() {
+    let mut f = Fixture::new();
+    let ([length], units) = (f.fresh(Domain::Count, Sort::Int), f.fresh::<2>(Domain::CodeUnit, Sort::Int));
+    let [first, second] = units.map(|unit| {
+        let (is_small, capital) = (f.between(unit, b'a', b'z'), f.offset(unit, -32));
+        f.ite(is_small, capital, unit)
+    });
+    let (is_long, is_w, is_r, is_x) =
+        (f.at_least(length, 2), f.is(first, b'W'), f.is(second, b'R'), f.is(first, b'X'));
+    let (is_wr, not_capital) = (f.all(&[is_long, is_w, is_r]), f.at_least(units[0], b'Z'));
+    f.satisfy(&[not_capital, is_w]);
+    assert_eq!(f.numbers([units[0]]), [i64::from(b'w')]);
+    f.assert_core(&[not_capital, is_w], is_x, &[is_w, is_x]);
+    let (not_wr, either) = (f.not(is_wr), f.or(is_r, is_x));
+    f.assert_core(&[not_capital, not_wr, is_long, is_w], either, &[not_wr, is_long, is_w, either]);
+    assert_eq!(f.counters().solver_calls, 0);
+}
+
+#[test]
 fn intervals_answer_both_ways() {
     let mut f = Fixture::new();
     let [x] = f.ints();
