@@ -4,7 +4,7 @@ use pathcomb_model::SiteId;
 use pyo3::exceptions::PyBaseException;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyDict, PyList, PySet, PyString, PyTuple, PyType};
+use pyo3::types::{PyCFunction, PyDict, PyList, PySet, PyString, PyTuple, PyType};
 use pyo3::{ffi, intern};
 
 use crate::cx::Cx;
@@ -12,7 +12,7 @@ use crate::hooks::raw::{self, Definition};
 use crate::models::{containers, protocols, text};
 use crate::object::{Obj, owned, type_name};
 use crate::registry::{self, Entry};
-use crate::{instrumented, intercept, meter, ops, reach};
+use crate::{concrete, instrumented, intercept, meter, ops, reach};
 
 /// A call of something that is not instrumented.
 pub struct Call<'py> {
@@ -79,14 +79,19 @@ impl<'py> Call<'py> {
 pub(crate) fn prepare<'py>(cx: Cx<'py>, callee: &Obj<'py>) -> PyResult<Obj<'py>> {
     static STAND_IN: Definition = Definition::with_keywords(c"call", stand_in);
 
-    if let Some(replacement) = intercept::installed().and_then(|worker| worker.callee(cx, callee)) {
-        return Ok(replacement);
-    }
-    let needs_arguments = if cx.is_tracing() || intercept::listener().is_some() {
-        if let Some(twin) = instrumented::twin(callee).filter(|_| intercept::listener().is_none()) {
+    let needs_arguments = if intercept::listener().is_some() {
+        callee.is_callable() && !follows_values(callee)
+    } else if cx.is_tracing() {
+        if instrumented::is_function(callee) {
+            return Ok(callee.clone());
+        }
+        if let Some(twin) = instrumented::twin(callee) {
             return Ok(twin);
         }
-        callee.is_callable() && !follows_values(callee)
+        match callee.is_exact_instance_of::<PyCFunction>() {
+            true => !registry::find(callee).is_some_and(Entry::is_mere_sink),
+            false => callee.is_callable() && !follows_values(callee),
+        }
     } else {
         !instrumented::is_function_or_method(callee)
             && registry::find(callee).is_some_and(|entry| !entry.guards.is_empty())
@@ -96,6 +101,12 @@ pub(crate) fn prepare<'py>(cx: Cx<'py>, callee: &Obj<'py>) -> PyResult<Obj<'py>>
     } else {
         Ok(callee.clone())
     }
+}
+
+/// The same for a call with just these arguments, which may need no stand-in.
+#[inline]
+pub(crate) fn prepare_for<'py>(cx: Cx<'py>, callee: Obj<'py>, args: &[Obj<'py>]) -> PyResult<Obj<'py>> {
+    if is_plain(cx, &callee, args) { Ok(callee) } else { prepare(cx, &callee) }
 }
 
 unsafe extern "C" fn stand_in(
@@ -112,9 +123,21 @@ unsafe extern "C" fn stand_in(
             let keywords =
                 Bound::from_borrowed_ptr_or_opt(py, keywords).map(|dict| dict.cast_into_unchecked());
             meter::visit(py, SiteId(site));
-            call_native(Cx::new(py, SiteId(site)), callee, args.iter().collect(), keywords)
+            let (cx, operands): (_, Vec<_>) = (Cx::new(py, SiteId(site)), args.iter().collect());
+            if keywords.is_none() && is_plain(cx, &callee, &operands) {
+                return callee.call1(args);
+            }
+            call_native(cx, callee, operands, keywords)
         })
     }
+}
+
+/// Whether the run is traced, and yet neither a model nor the worker needs to see this native call.
+fn is_plain<'py>(cx: Cx<'py>, callee: &Obj<'py>, args: &[Obj<'py>]) -> bool {
+    cx.is_tracing()
+        && intercept::listener().is_none()
+        && !instrumented::is_function_or_method(callee)
+        && concrete::is_plain_call(cx, callee, args)
 }
 
 /// Calls anything as instrumented code would, with its model if it has one. For a callback such as `key=abs`.

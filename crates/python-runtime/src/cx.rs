@@ -7,7 +7,7 @@ use pathcomb_term::{Arena, Term};
 use pyo3::prelude::*;
 use pyo3::types::{PyByteArray, PyFloat, PyInt};
 
-use crate::object::{Obj, big_int, type_name};
+use crate::object::{Obj, big_int, is_number, is_unshared, type_name};
 use crate::run::{self, Run, Tag};
 use crate::{copy, meter, reach};
 
@@ -74,6 +74,7 @@ impl<'py> Cx<'py> {
     }
 
     /// See [`run::with`].
+    #[inline]
     #[track_caller]
     pub fn with<R>(self, action: impl FnOnce(&mut Run) -> R) -> R {
         run::with(self.py, action)
@@ -85,6 +86,7 @@ impl<'py> Cx<'py> {
         self.with(|run| build(&mut run.arena))
     }
 
+    #[inline]
     pub fn tag_of(self, object: &Obj<'py>) -> Option<Tag> {
         self.with(|run| run.tag_of(object))
     }
@@ -114,7 +116,8 @@ impl<'py> Cx<'py> {
         if !self.is_tracing() {
             return value;
         }
-        let own = if value.is_exact_instance_of::<PyByteArray>() {
+        // The result of most arithmetic is new, and nothing else holds it.
+        let own = if value.is_exact_instance_of::<PyByteArray>() || is_number(&value) && is_unshared(&value) {
             Some(value.clone())
         } else {
             copy::private(&value)

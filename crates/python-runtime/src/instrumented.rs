@@ -1,9 +1,9 @@
 //! Which code is instrumented, and so follows symbolic values by itself.
 
-use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyDict, PySet, PyType};
+use pyo3::{ffi, intern};
 use rustc_hash::FxHashMap;
 
 use crate::gil::GilCell;
@@ -19,6 +19,17 @@ struct Known {
 static KNOWN: PyOnceLock<Known> = PyOnceLock::new();
 /// By the address of a native function: its instrumented twin.
 static TWINS: GilCell<Option<FxHashMap<usize, Py<PyAny>>>> = GilCell::new(None);
+/// By the address of a code object: whether it is instrumented, and itself.
+static CODES: GilCell<Option<FxHashMap<usize, (bool, Py<PyAny>)>>> = GilCell::new(None);
+/// `exec` can make code without end.
+const MAX_CODES: usize = 50_000;
+
+// Every supported CPython exports these, though the limited API lacks them. Reading `__code__` instead would call the
+// audit hook, which takes longer than most functions do.
+unsafe extern "C" {
+    fn PyFunction_GetCode(function: *mut ffi::PyObject) -> *mut ffi::PyObject;
+    fn PyMethod_Function(method: *mut ffi::PyObject) -> *mut ffi::PyObject;
+}
 
 pub fn initialise(module: &Bound<'_, PyModule>) -> PyResult<()> {
     let py = module.py();
@@ -37,6 +48,7 @@ pub fn initialise(module: &Bound<'_, PyModule>) -> PyResult<()> {
 /// Says that code compiled under this file name is instrumented.
 #[pyfunction]
 fn declare_file(name: &Obj<'_>) -> PyResult<()> {
+    drop(CODES.with(name.py(), Option::take));
     KNOWN.get(name.py()).map_or(Ok(()), |known| known.files.bind(name.py()).add(name))
 }
 
@@ -77,18 +89,34 @@ pub fn unbind<'py>(method: &Obj<'py>) -> Option<(Obj<'py>, Obj<'py>)> {
 
 /// The file name that a function or bound method was compiled under.
 pub fn file_of<'py>(function: &Obj<'py>) -> Option<Obj<'py>> {
-    let py = function.py();
-    if !is_function_or_method(function) {
-        return None;
+    code_of(function)?.getattr(intern!(function.py(), "co_filename")).ok()
+}
+
+#[inline]
+fn code_of<'py>(object: &Obj<'py>) -> Option<Obj<'py>> {
+    let (known, mut function) = (KNOWN.get(object.py())?, object.as_ptr());
+    // SAFETY: each function gets a live object of the type that it takes, and returns a reference that the object holds.
+    unsafe {
+        while ffi::Py_TYPE(function).cast() == known.method_type.as_ptr() {
+            function = PyMethod_Function(function);
+        }
+        (ffi::Py_TYPE(function).cast() == known.function_type.as_ptr())
+            .then(|| Bound::from_borrowed_ptr(object.py(), PyFunction_GetCode(function)))
     }
-    function.getattr(intern!(py, "__code__")).ok()?.getattr(intern!(py, "co_filename")).ok()
 }
 
 /// Whether it is an instrumented function, or a bound method of one.
 pub fn is_function(object: &Obj<'_>) -> bool {
     let py = object.py();
-    (KNOWN.get(py).zip(file_of(object)))
-        .is_some_and(|(known, file)| known.files.bind(py).contains(file).unwrap_or(false))
+    let Some(code) = code_of(object) else { return false };
+    CODES.with(py, |codes| Some(codes.as_ref()?.get(&address(&code))?.0)).unwrap_or_else(|| {
+        let is_instrumented = (KNOWN.get(py).zip(file_of(object)))
+            .is_some_and(|(known, file)| known.files.bind(py).contains(file).unwrap_or(false));
+        drop(CODES.with(py, |codes| codes.take_if(|codes| codes.len() >= MAX_CODES)));
+        let entry = (is_instrumented, code.clone().unbind());
+        drop(CODES.with(py, |codes| codes.get_or_insert_default().insert(address(&code), entry)));
+        is_instrumented
+    })
 }
 
 /// What a class or its bases define under a name, without running descriptors or the metaclass.

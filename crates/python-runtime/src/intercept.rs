@@ -10,40 +10,35 @@ use crate::cx::Cx;
 use crate::models::Modelled;
 use crate::object::Obj;
 
-/// Each method may answer in the operation's place, or return None to let it go ahead.
+/// It is asked only while [`listen`] is on. Each method may answer in the operation's place, or return None to let it go ahead.
 pub trait Interceptor: Sync {
-    /// Sees what is about to be called, at every call, and may name something to call instead.
-    fn callee<'py>(&self, _cx: Cx<'py>, _callee: &Obj<'py>) -> Option<Obj<'py>> {
-        None
-    }
-
-    /// While [`listen`] is on, sees every call of something that is not instrumented, with its arguments. That
+    /// Sees every call of something that is not instrumented, with its arguments. That
     /// includes `isinstance`, `type` and `callable`.
     fn call<'py>(&self, _cx: Cx<'py>, _call: &Call<'py>) -> Modelled<'py> {
         Ok(None)
     }
 
-    /// While [`listen`] is on, sees `left is right`, and the same for `is not`.
+    /// Sees `left is right`, and the same for `is not`.
     fn identity<'py>(&self, _cx: Cx<'py>, _left: &Obj<'py>, _right: &Obj<'py>) -> Option<bool> {
         None
     }
 
-    /// While [`listen`] is on, sees `item in container`, and the same for `not in`.
+    /// Sees `item in container`, and the same for `not in`.
     fn contains<'py>(&self, _cx: Cx<'py>, _container: &Obj<'py>, _item: &Obj<'py>) -> Option<bool> {
         None
     }
 
-    /// While [`listen`] is on, sees `container[key]` being read, and may give another key.
+    /// Sees `container[key]` being read, and may give another key.
     fn key<'py>(&self, _cx: Cx<'py>, _container: &Obj<'py>, _key: &Obj<'py>) -> Modelled<'py> {
         Ok(None)
     }
 
-    /// While [`listen`] is on, sees the subject of a `match`, and may give another.
+    /// Sees the subject of a `match`, and may give another.
     fn subject<'py>(&self, _py: Python<'py>, _value: &Obj<'py>) -> Modelled<'py> {
         Ok(None)
     }
 
-    /// While [`listen`] is on, sees a value that is about to be unpacked into `count` targets, not counting a starred
+    /// Sees a value that is about to be unpacked into `count` targets, not counting a starred
     /// one, and may give another to unpack.
     fn unpack<'py>(&self, _cx: Cx<'py>, _value: &Obj<'py>, _count: usize, _starred: bool) -> Modelled<'py> {
         Ok(None)
@@ -58,17 +53,12 @@ pub fn install(interceptor: &'static dyn Interceptor) {
     INTERCEPTOR.get_or_init(|| interceptor);
 }
 
-/// Turns the costlier methods of the [`Interceptor`] on or off, as for a run that has scouts.
+/// Turns the [`Interceptor`] on or off, as for a run that has scouts.
 pub fn listen(_: Python<'_>, on: bool) {
     LISTENING.store(on, Relaxed);
 }
 
 #[inline]
-pub(crate) fn installed() -> Option<&'static dyn Interceptor> {
-    INTERCEPTOR.get().copied()
-}
-
-#[inline]
 pub(crate) fn listener() -> Option<&'static dyn Interceptor> {
-    if LISTENING.load(Relaxed) { installed() } else { None }
+    if LISTENING.load(Relaxed) { INTERCEPTOR.get().copied() } else { None }
 }

@@ -4,6 +4,7 @@
 //! [`calls`]. Those ask the [`models`] for its meaning as terms, and keep what they learn in the [`run`].
 
 pub mod calls;
+mod concrete;
 pub mod copy;
 pub mod cx;
 pub mod gil;

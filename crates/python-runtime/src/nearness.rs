@@ -43,6 +43,7 @@ pub fn set_text_types(py: Python<'_>, str_type: TypeId, bytes_type: TypeId) {
     RECORDS.with(py, |records| (records.str_type, records.bytes_type) = (str_type, bytes_type));
 }
 
+#[inline]
 fn with_record<R>(py: Python<'_>, site: SiteId, action: impl FnOnce(&mut Record) -> R) -> R {
     RECORDS.with(py, |Records { positions, records, .. }| {
         if positions.len() <= site.index() {
@@ -75,6 +76,7 @@ impl Record {
     }
 }
 
+#[inline]
 fn is_watched(py: Python<'_>, site: SiteId) -> bool {
     meter::in_file(py, site) && meter::is_running(py)
 }
@@ -96,7 +98,7 @@ pub(crate) fn compared(site: SiteId, left: &Obj<'_>, right: &Obj<'_>) {
         && right.is_exact_instance_of::<PyInt>()
         && let (Some(a), Some(b)) = (small_int(left), small_int(right))
     {
-        let gap = (i128::from(a) - i128::from(b)) as f64;
+        let gap = a.checked_sub(b).map_or(a as f64 - b as f64, |gap| gap as f64);
         with_record(py, site, |record| record.note(gap, true, || (Value::int(a), Value::int(b))));
     } else if is_scalar(left)
         && is_scalar(right)

@@ -43,6 +43,13 @@ pub fn is_number(object: &Obj<'_>) -> bool {
     object.is_exact_instance_of::<PyInt>() || object.is_exact_instance_of::<PyFloat>()
 }
 
+/// Whether this is the only reference to it.
+#[inline]
+pub fn is_unshared(object: &Obj<'_>) -> bool {
+    // SAFETY: the object is live.
+    unsafe { ffi::Py_REFCNT(object.as_ptr()) == 1 }
+}
+
 /// The value of an `int`, or of an instance of a subclass such as `bool`, if it fits.
 #[inline]
 pub fn small_int(object: &Obj<'_>) -> Option<i64> {

@@ -6,14 +6,14 @@ use pyo3::exceptions::{PyAttributeError, PyTypeError};
 use pyo3::ffi;
 use pyo3::prelude::*;
 use pyo3::types::{
-    PyByteArray, PyBytes, PyDict, PyFloat, PyFrozenSet, PyInt, PyList, PySet, PyString, PyTuple,
+    PyBool, PyByteArray, PyBytes, PyDict, PyFloat, PyFrozenSet, PyInt, PyList, PySet, PyString, PyTuple,
 };
 
 use crate::cx::Cx;
 use crate::models::{containers, numbers, protocols, surroundings, text};
 use crate::object::{Obj, equals_by_identity, has_heap_type, inherits, owned, slot, small_int, type_name};
 use crate::operator::{BinaryOp, CompareOp, UnaryOp, spelling};
-use crate::{calls, huge, instrumented, reach};
+use crate::{calls, concrete, huge, instrumented, reach};
 
 /// Returns what the first model that does not decline gives.
 macro_rules! try_models {
@@ -72,9 +72,20 @@ pub fn binary<'py>(
     right: &Obj<'py>,
 ) -> PyResult<Obj<'py>> {
     huge::binary(op, left, right)?;
-    if !cx.is_tracing() {
+    if !cx.is_tracing() || concrete::is_scalar(cx, left) && concrete::is_scalar(cx, right) {
         return op.apply(in_place, left, right);
     }
+    traced_binary(cx, op, in_place, left, right)
+}
+
+#[inline(never)]
+fn traced_binary<'py>(
+    cx: Cx<'py>,
+    op: BinaryOp,
+    in_place: bool,
+    left: &Obj<'py>,
+    right: &Obj<'py>,
+) -> PyResult<Obj<'py>> {
     try_models!(
         cx,
         numbers::binary(cx, op, in_place, left, right),
@@ -106,9 +117,14 @@ pub fn unary<'py>(cx: Cx<'py>, op: UnaryOp, operand: &Obj<'py>) -> PyResult<Obj<
 /// An order or an equality. The result need not be a `bool`.
 #[inline]
 pub fn compare<'py>(cx: Cx<'py>, op: CompareOp, left: &Obj<'py>, right: &Obj<'py>) -> PyResult<Obj<'py>> {
-    if !cx.is_tracing() {
+    if !cx.is_tracing() || concrete::is_scalar(cx, left) && concrete::is_scalar(cx, right) {
         return left.rich_compare(right, op);
     }
+    traced_compare(cx, op, left, right)
+}
+
+#[inline(never)]
+fn traced_compare<'py>(cx: Cx<'py>, op: CompareOp, left: &Obj<'py>, right: &Obj<'py>) -> PyResult<Obj<'py>> {
     try_models!(cx, numbers::compare(cx, op, left, right), text::compare(cx, op, left, right));
     let (symbol, method, reflected) = spelling(op);
     let handled =
@@ -193,7 +209,9 @@ pub fn identical<'py>(cx: Cx<'py>, left: &Obj<'py>, right: &Obj<'py>) -> PyResul
 
 /// `item in container`.
 pub fn contains<'py>(cx: Cx<'py>, container: &Obj<'py>, item: &Obj<'py>) -> PyResult<bool> {
-    if !cx.is_tracing() {
+    let is_hashed =
+        || container.is_exact_instance_of::<PyDict>() || container.is_exact_instance_of::<PySet>();
+    if !cx.is_tracing() || is_hashed() && concrete::is_fixed_place(cx, container, item) {
         return container.contains(item);
     }
     try_models!(cx, text::contains(cx, container, item), containers::contains(cx, container, item));
@@ -210,9 +228,17 @@ pub fn contains<'py>(cx: Cx<'py>, container: &Obj<'py>, item: &Obj<'py>) -> PyRe
 /// `bool(object)`.
 #[inline]
 pub fn truth<'py>(cx: Cx<'py>, object: &Obj<'py>) -> PyResult<bool> {
-    if object.is_exact_instance_of::<pyo3::types::PyBool>() || !cx.is_tracing() || object.is_none() {
+    if let Ok(flag) = object.cast_exact::<PyBool>() {
+        return Ok(flag.is_true());
+    }
+    if !cx.is_tracing() || concrete::has_fixed_shape(cx, object) {
         return object.is_truthy();
     }
+    traced_truth(cx, object)
+}
+
+#[inline(never)]
+fn traced_truth<'py>(cx: Cx<'py>, object: &Obj<'py>) -> PyResult<bool> {
     try_models!(
         cx,
         numbers::truth(cx, object),
@@ -243,9 +269,14 @@ fn resolve_key<'py>(container: &Obj<'py>, key: &Obj<'py>) -> PyResult<Obj<'py>> 
 /// `container[key]`. The key may be a slice.
 #[inline]
 pub fn get_item<'py>(cx: Cx<'py>, container: &Obj<'py>, key: &Obj<'py>) -> PyResult<Obj<'py>> {
-    if !cx.is_tracing() {
+    if !cx.is_tracing() || concrete::is_fixed_place(cx, container, key) {
         return container.get_item(key);
     }
+    traced_item(cx, container, key)
+}
+
+#[inline(never)]
+fn traced_item<'py>(cx: Cx<'py>, container: &Obj<'py>, key: &Obj<'py>) -> PyResult<Obj<'py>> {
     let key = &resolve_key(container, key)?;
     try_models!(cx, text::get_item(cx, container, key), containers::get_item(cx, container, key));
     surroundings::note_environment(cx, container);
@@ -261,7 +292,7 @@ pub fn set_item<'py>(
     value: Option<&Obj<'py>>,
 ) -> PyResult<()> {
     let plainly = |key| value.map_or_else(|| container.del_item(key), |value| container.set_item(key, value));
-    if !cx.is_tracing() {
+    if !cx.is_tracing() || concrete::is_fixed_place(cx, container, key) {
         return plainly(key);
     }
     let key = &resolve_key(container, key)?;
@@ -337,6 +368,9 @@ impl Targets {
 
 /// What the interpreter is to unpack in place of `value`.
 pub fn unpack<'py>(cx: Cx<'py>, value: &Obj<'py>, targets: Targets) -> PyResult<Obj<'py>> {
+    if cx.is_tracing() && value.is_exact_instance_of::<PyTuple>() && concrete::has_fixed_shape(cx, value) {
+        return Ok(value.clone());
+    }
     try_models!(cx, text::unpack(cx, value, targets), containers::unpack(cx, value, targets));
     iterate(cx, value)
 }
@@ -348,6 +382,10 @@ pub fn format_field<'py>(
     conversion: Option<char>,
     spec: Option<&Obj<'py>>,
 ) -> PyResult<Obj<'py>> {
+    if !cx.is_tracing() || concrete::is_scalar(cx, value) && spec.is_none_or(|it| concrete::is_scalar(cx, it))
+    {
+        return format_plainly(value, conversion, spec);
+    }
     try_models!(cx, text::format_field(cx, value, conversion, spec));
     let is_lost = cx.is_tracing() && {
         let is_followed = conversion.is_none() && handles(value, "__format__")
@@ -377,9 +415,11 @@ pub fn format_plainly<'py>(
 
 /// Joins the parts of an f-string.
 pub fn concatenate<'py>(cx: Cx<'py>, parts: &[Obj<'py>]) -> PyResult<Obj<'py>> {
-    try_models!(cx, text::concatenate(cx, parts));
-    if cx.is_tracing() && reach::holds_symbolic(cx, parts) {
-        cx.lose("f-string");
+    if cx.is_tracing() && !parts.iter().all(|part| concrete::is_scalar(cx, part)) {
+        try_models!(cx, text::concatenate(cx, parts));
+        if reach::holds_symbolic(cx, parts) {
+            cx.lose("f-string");
+        }
     }
     let (empty, parts) = (pyo3::intern!(cx.py, ""), PyTuple::new(cx.py, parts)?);
     // SAFETY: both objects are live, and the function returns a new reference.

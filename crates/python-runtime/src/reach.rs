@@ -51,6 +51,7 @@ pub fn touch_all<'py>(cx: Cx<'py>, owner: &Obj<'py>) {
 }
 
 /// Counts one attribute as read.
+#[inline]
 pub fn touch<'py>(cx: Cx<'py>, owner: &Obj<'py>, name: &Bound<'py, PyString>) {
     if cx.with(|run| run.unread.contains_key(&address(owner))) {
         let name = name.to_string_lossy();

@@ -7,10 +7,11 @@ use pyo3::{ffi, intern};
 use rustc_hash::FxHashMap;
 
 use crate::calls::Call;
+use crate::concrete::Depth;
 use crate::cx::Cx;
 use crate::models::Modelled;
 use crate::object::{Obj, address};
-use crate::{huge, instrumented, models};
+use crate::{concrete, huge, instrumented, models};
 
 /// The model of a function, a class or a method.
 pub type Model = for<'py> fn(Cx<'py>, &Call<'py>) -> Modelled<'py>;
@@ -24,6 +25,7 @@ pub(crate) struct Entry {
     pub(crate) models: Vec<Model>,
     pub(crate) guards: Vec<Guard>,
     pub(crate) is_sink: bool,
+    pub(crate) depth: Depth,
     /// For a method that takes an instance: the class that it was registered for.
     class: Option<Py<PyType>>,
     /// Keeps the key from being used again.
@@ -42,6 +44,7 @@ pub fn initialise(py: Python<'_>) -> PyResult<()> {
     let mut registry = Registry { py, entries: FxHashMap::default() };
     huge::register(&mut registry)?;
     models::register(&mut registry)?;
+    concrete::register(&mut registry)?;
     ENTRIES.get_or_init(py, || registry.entries);
     Ok(())
 }
@@ -63,6 +66,10 @@ impl Registry<'_> {
         self.update(module, name, |entry| entry.is_sink = true)
     }
 
+    pub(crate) fn depth(&mut self, module: &str, name: &'static str, depth: Depth) -> PyResult<()> {
+        self.update(module, name, |entry| entry.depth = depth)
+    }
+
     fn update(&mut self, module: &str, name: &'static str, change: impl FnOnce(&mut Entry)) -> PyResult<()> {
         let (mut owner, mut callable) = (None, self.py.import(module)?.into_any());
         for part in name.split('.') {
@@ -82,6 +89,11 @@ impl Registry<'_> {
 }
 
 impl Entry {
+    /// Whether a traced call of it is a plain one, whatever its arguments.
+    pub(crate) fn is_mere_sink(&self) -> bool {
+        self.is_sink && self.models.is_empty() && self.guards.is_empty()
+    }
+
     /// Whether `callee` is this method taken from its class, and `first` an instance to call it on.
     pub(crate) fn takes_as_receiver(&self, callee: &Obj<'_>, first: &Obj<'_>) -> bool {
         self.callable.as_ref().is_some_and(|unbound| unbound.is(callee))

@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::gil::GilCell;
 use crate::models::{containers, numbers, text};
-use crate::object::{Obj, address, big_int, float};
+use crate::object::{Obj, address, big_int, float, small_int};
 use crate::{meter, nearness};
 
 /// A run goes on concretely once it has this many terms or tagged objects.
@@ -56,9 +56,18 @@ static TRACING: AtomicBool = AtomicBool::new(false);
 static NUMBER: AtomicU64 = AtomicU64::new(0);
 
 /// Lends the run's state. `action` must not call into Python, nor drop the last reference to a user's object.
+#[inline]
 #[track_caller]
 pub fn with<R>(py: Python<'_>, action: impl FnOnce(&mut Run) -> R) -> R {
-    RUN.with(py, |run| action(run.get_or_insert_default()))
+    #[cold]
+    #[inline(never)]
+    fn first(run: &mut Option<Run>) -> &mut Run {
+        run.get_or_insert_default()
+    }
+    RUN.with(py, |run| match run {
+        Some(run) => action(run),
+        None => action(first(run)),
+    })
 }
 
 /// Whether operations are being recorded as terms. That ends early in a run that grows too long.
@@ -166,7 +175,10 @@ impl Run {
     /// The term of any `int` or `bool`: a constant unless it is tagged.
     pub fn int_term(&mut self, object: &Obj<'_>) -> Option<Term> {
         object.cast::<PyInt>().ok()?;
-        self.symbolic_int(object).or_else(|| Some(self.arena.int(big_int(object)?)))
+        self.symbolic_int(object).or_else(|| match small_int(object) {
+            Some(value) => Some(self.arena.int(value)),
+            None => Some(self.arena.int(big_int(object)?)),
+        })
     }
 
     /// The term of any `float`: a constant unless it is tagged.

@@ -30,10 +30,18 @@ pub fn begin_loop<'py>(py: Python<'py>, args: &[Obj<'py>]) -> PyResult<Obj<'py>>
     statement(py, args)
 }
 
-/// `(site)`: a loop or a comprehension takes a turn. True, so that it can stand as a filter.
+/// `(site, branch, statement)`: a loop or a comprehension takes a turn. That covers the branch of a `for` loop and
+/// starts the body's first statement, each unless it is None. True, so that it can stand as a filter.
 pub fn turn<'py>(py: Python<'py>, args: &[Obj<'py>]) -> PyResult<Obj<'py>> {
-    let [site] = exactly(args)?;
-    meter::turn(py, raw::site(site)?).map(|()| boolean(py, true))
+    let [site, branch, statement] = exactly(args)?;
+    if !branch.is_none() {
+        meter::hit(py, raw::site(branch)?, true);
+    }
+    meter::turn(py, raw::site(site)?)?;
+    if !statement.is_none() {
+        meter::statement(py, raw::site(statement)?)?;
+    }
+    Ok(boolean(py, true))
 }
 
 /// `()`: a lambda is called.
@@ -106,9 +114,17 @@ fn released<'py>(value: &Obj<'py>) -> Obj<'py> {
 }
 
 /// `(site, relation, left, right)`.
+#[inline]
 pub fn compare<'py>(py: Python<'py>, args: &[Obj<'py>]) -> PyResult<Obj<'py>> {
     let [site, relation, left, right] = exactly(args)?;
     relate(py, raw::site(site)?, raw::choice(&Relation::ALL, relation)?, left, right)
+}
+
+/// `(test's site, site, relation, left, right)`: [`truth`] of [`compare`], in one call.
+pub fn test_comparison<'py>(py: Python<'py>, args: &[Obj<'py>]) -> PyResult<Obj<'py>> {
+    let (site, comparison) = args.split_first().ok_or_else(raw::misuse)?;
+    let result = compare(py, comparison)?;
+    Ok(boolean(py, test(py, raw::site(site)?, &result)?.0))
 }
 
 #[inline]

@@ -21,8 +21,8 @@ pub fn initialise(module: &Bound<'_, PyModule>) -> PyResult<()> {
         )*)*};
     }
     install! {
-        control: statement handler begin_loop turn spend outcome at truth hold release compare operand;
-        values: binary in_place unary attribute callee method item container attribute_place item_place update
+        control: statement handler begin_loop turn spend outcome at truth hold release compare test_comparison operand;
+        values: binary in_place unary attribute callee method callee_for method_for item store container attribute_place item_place update
             field join make_set make_dict spread_mapping;
         unpacking: loop_over comprehend iterate spread unpack unpack_unseen unpacked;
         patterns: matched is_tracing subject pattern;

@@ -49,19 +49,18 @@ impl Definition {
 pub(crate) unsafe fn enter(
     body: impl for<'py> FnOnce(Python<'py>) -> PyResult<Obj<'py>>,
 ) -> *mut ffi::PyObject {
-    let attached = |py: Python<'_>| {
-        let result = catch_unwind(AssertUnwindSafe(|| body(py)))
-            .unwrap_or_else(|_| Err(PySystemError::new_err("a fault in pathcomb's runtime")));
-        result.map_or_else(
-            |error| {
-                error.restore(py);
-                std::ptr::null_mut()
-            },
-            Bound::into_ptr,
-        )
-    };
-    // SAFETY: the caller's promise. Attaching tells pyo3 of the lock, so that it releases references at once.
-    unsafe { Python::attach_unchecked(attached) }
+    // SAFETY: the caller's promise. Telling pyo3 of the lock would cost more than most hooks do. It knows already
+    // in the thread of a run, and elsewhere it only puts off releasing references.
+    let py = unsafe { Python::assume_attached() };
+    let result = catch_unwind(AssertUnwindSafe(|| body(py)))
+        .unwrap_or_else(|_| Err(PySystemError::new_err("a fault in pathcomb's runtime")));
+    result.map_or_else(|error| raise(py, error), Bound::into_ptr)
+}
+
+#[cold]
+fn raise(py: Python<'_>, error: PyErr) -> *mut ffi::PyObject {
+    error.restore(py);
+    std::ptr::null_mut()
 }
 
 /// Makes a function object from `fn(Python, &[Obj]) -> PyResult<Obj>`.
@@ -86,6 +85,7 @@ macro_rules! function {
 }
 pub(crate) use function;
 
+#[cold]
 pub(crate) fn misuse() -> PyErr {
     PyTypeError::new_err("a pathcomb hook was called with arguments that the rewriter never gives it")
 }

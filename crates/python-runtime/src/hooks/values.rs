@@ -60,6 +60,25 @@ pub fn method<'py>(_: Python<'py>, args: &[Obj<'py>]) -> PyResult<Obj<'py>> {
     calls::prepare(cx, &ops::attribute(cx, owner, name.cast()?)?)
 }
 
+/// `(site, callee, *arguments)`: the same as [`callee`], where the arguments are known already.
+pub fn callee_for<'py>(_: Python<'py>, args: &[Obj<'py>]) -> PyResult<Obj<'py>> {
+    let [site, callee, arguments @ ..] = args else { return Err(raw::misuse()) };
+    calls::prepare_for(operation(site)?, callee.clone(), arguments)
+}
+
+/// `(site, owner, name, *arguments)`: the same as [`method`], where the arguments are known already.
+pub fn method_for<'py>(_: Python<'py>, args: &[Obj<'py>]) -> PyResult<Obj<'py>> {
+    let [site, owner, name, arguments @ ..] = args else { return Err(raw::misuse()) };
+    let cx = operation(site)?;
+    calls::prepare_for(cx, ops::attribute(cx, owner, name.cast()?)?, arguments)
+}
+
+/// `(site, value, container, key)`: an assignment to an item.
+pub fn store<'py>(py: Python<'py>, args: &[Obj<'py>]) -> PyResult<Obj<'py>> {
+    let [site, value, container, key] = exactly(args)?;
+    ops::set_item(operation(site)?, container, key, Some(value)).map(|()| none(py))
+}
+
 /// `(site, container, key)`.
 pub fn item<'py>(_: Python<'py>, args: &[Obj<'py>]) -> PyResult<Obj<'py>> {
     let [site, container, key] = exactly(args)?;

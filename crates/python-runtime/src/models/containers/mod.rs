@@ -91,6 +91,12 @@ pub fn is_symbolic(run: &Run, object: &Obj<'_>) -> bool {
     run.containers.records.get(&address(object)).is_some_and(|record| record.keyed || record.length.is_some())
 }
 
+/// Whether anything at all is known of its length or keys.
+#[inline]
+pub fn has_record(run: &Run, object: &Obj<'_>) -> bool {
+    run.containers.records.contains_key(&address(object))
+}
+
 /// The object's length, if that is symbolic.
 pub fn symbolic_length(run: &Run, object: &Obj<'_>) -> Option<Term> {
     Some(run.containers.records.get(&address(object))?.length?.term)

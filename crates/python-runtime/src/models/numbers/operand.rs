@@ -34,6 +34,7 @@ pub struct Number {
 }
 
 /// Whether both are plain numbers, for which no term need be built.
+#[inline]
 pub fn are_concrete<'py>(cx: Cx<'py>, left: &Obj<'py>, right: &Obj<'py>) -> bool {
     is_number(left) && is_number(right) && cx.with(|run| run.tag_of(left).or(run.tag_of(right)).is_none())
 }
@@ -66,7 +67,8 @@ impl Number {
         if !objects.iter().all(|object| is_builtin(object, slot)) {
             return None;
         }
-        objects.iter().map(|object| Number::read(cx, object)).collect::<Option<Vec<_>>>()?.try_into().ok()
+        let numbers = objects.map(|object| Number::read(cx, object));
+        numbers.iter().all(Option::is_some).then(|| numbers.map(|number| number.expect("each was read")))
     }
 
     /// The arguments of a call, if they are `N` plain numbers given by position, and one of them is symbolic.

@@ -62,6 +62,10 @@ class ExpressionRewriter(SiteTable):
             node.values = [self.test(operand, "Condition") for operand in node.values]
             value = node
         elif isinstance(node, ast.Compare):
+            if len(node.ops) == 1:
+                left = self.expression(node.left)
+                ((inner, relation, right),) = self._links(node)
+                return hook("test_comparison", node, site, inner, relation, left, right)
             value = self._comparison(node, is_tested=True)
         else:
             value = self.expression(node)
@@ -120,12 +124,14 @@ class ExpressionRewriter(SiteTable):
     def visit_Compare(self, node: ast.Compare) -> ast.expr:
         return self._comparison(node, is_tested=False)
 
-    def _comparison(self, node: ast.Compare, is_tested: bool) -> ast.expr:
-        left = self.expression(node.left)
-        links = [
+    def _links(self, node: ast.Compare) -> list[tuple[int, int, ast.expr]]:
+        return [
             (self.site("Comparison", node), _RELATIONS.index(type(op)), self.expression(right))
             for op, right in zip(node.ops, node.comparators, strict=True)
         ]
+
+    def _comparison(self, node: ast.Compare, is_tested: bool) -> ast.expr:
+        left, links = self.expression(node.left), self._links(node)
         if len(links) == 1:
             site, relation, right = links[0]
             return hook("compare", node, site, relation, left, right)
@@ -140,10 +146,10 @@ class ExpressionRewriter(SiteTable):
         node.value = self.expression(node.value)
         return node
 
-    def attribute(self, name: str, node: ast.Attribute) -> ast.expr:
+    def attribute(self, name: str, node: ast.Attribute, *more: ast.expr) -> ast.expr:
         """Return a call of a hook that reads the attribute."""
         owner, position = self.expression(node.value), name_position(node)
-        return hook(name, position, self.site("Operation", position), owner, self.mangled(node.attr))
+        return hook(name, position, self.site("Operation", position), owner, self.mangled(node.attr), *more)
 
     def visit_Subscript(self, node: ast.Subscript) -> ast.expr:
         if isinstance(node.ctx, ast.Load):
@@ -162,14 +168,18 @@ class ExpressionRewriter(SiteTable):
 
     def call(self, node: ast.Call, shows_arguments: bool) -> ast.expr:
         """Rewrite `f(x)` as `hook(f)(x)`, so that the call is still made from this frame."""
+        # A function's variables and constants can be read twice, so that the hook sees them too.
+        are_simple = all(is_constant(it) or isinstance(it, ast.Name) for it in node.args)
+        is_shown = are_simple and not node.keywords and self.routine is not None
+        suffix, shown = ("_for", node.args) if is_shown else ("", [])
         if isinstance(node.func, ast.Attribute):
             position = name_position(node.func)
-            node.func = self.attribute("method", node.func)
+            node.func = self.attribute(f"method{suffix}", node.func, *shown)
             if position.lineno != node.lineno:
                 node.lineno, node.col_offset = position.lineno, position.col_offset
         else:
             callee = self.expression(node.func)
-            node.func = hook("callee", node, self.site("Operation", node), callee)
+            node.func = hook(f"callee{suffix}", node, self.site("Operation", node), callee, *shown)
         site = self.first_site + len(self.sites) - 1
         calls_before = self._calls_seen
         node.args = [(self.message if shows_arguments else self.expression)(value) for value in node.args]
@@ -213,7 +223,7 @@ class ExpressionRewriter(SiteTable):
         node.target = self.expression(node.target)
         node.ifs = [self.test(condition, "Condition") for condition in node.ifs]
         if self.counted:
-            node.ifs.insert(0, hook("turn", origin, site))
+            node.ifs.insert(0, hook("turn", origin, site, None, None))
         return node
 
     def visit_Set(self, node: ast.Set) -> ast.expr:

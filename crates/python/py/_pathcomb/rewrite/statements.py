@@ -89,6 +89,9 @@ class Rewriter(ExpressionRewriter):
         return node
 
     def visit_Assign(self, node: ast.Assign) -> ast.stmt:
+        if len(node.targets) == 1 and isinstance(item := node.targets[0], ast.Subscript):
+            value, site = self.expression(node.value), self.site("Operation", item)
+            return run("store", item, site, value, self.expression(item.value), self.expression(item.slice))
         layouts = [layout(target) for target in node.targets]
         source, node.value = node.value, self.expression(node.value)
         for parts in layouts:
@@ -122,9 +125,9 @@ class Rewriter(ExpressionRewriter):
         return node
 
     def visit_While(self, node: ast.While) -> ast.stmt:
-        turn = self._turn(node)
+        loop = self._statement_site
         node.test = self._decision(node)
-        node.body, node.orelse = turn + self.block(node.body), self.block(node.orelse)
+        node.body, node.orelse = self._turn(node, loop, None, self.block(node.body)), self.block(node.orelse)
         return node
 
     def _decision(self, node: ast.If | ast.While) -> ast.expr:
@@ -136,22 +139,28 @@ class Rewriter(ExpressionRewriter):
         return test
 
     def visit_For(self, node: ast.For | ast.AsyncFor) -> ast.stmt:
-        turn, site = self._turn(node), self.site("Branch", node)
+        loop, site, notes = self._statement_site, self.site("Branch", node), []
         node.iter = self.expression(node.iter)
         if isinstance(node, ast.For):
             node.iter = hook("loop_over", node.iter, site, node.iter, layout(node.target))
         else:
-            turn += self._unseen_unpacking(node.target)
+            notes = self._unseen_unpacking(node.target)
         node.target = self.expression(node.target)
-        node.body = [run("outcome", node, site, True), *turn, *self.block(node.body)]
+        node.body = self._turn(node, loop, site, notes + self.block(node.body))
         node.orelse = [run("outcome", node, site, False), *self.block(node.orelse)]
         return node
 
     def visit_AsyncFor(self, node: ast.AsyncFor) -> ast.stmt:
         return self.visit_For(node)
 
-    def _turn(self, loop: ast.stmt) -> list[ast.stmt]:
-        return [run("turn", loop, self._statement_site)] if self.counted else []
+    def _turn(self, node: ast.stmt, loop: int, branch: int | None, body: list[ast.stmt]) -> list[ast.stmt]:
+        """Return a loop's body after the probes of a turn. They share a call, which is their main cost."""
+        if not self.counted:
+            return body if branch is None else [run("outcome", node, branch, True), *body]
+        match body[0]:
+            case ast.Expr(ast.Call(ast.Name("__pathcomb_statement__"), [first])):
+                return [run("turn", node, loop, branch, first), *body[1:]]
+        return [run("turn", node, loop, branch, None), *body]
 
     def visit_With(self, node: ast.With | ast.AsyncWith) -> ast.stmt:
         notes = [note for item in node.items for note in self._unseen_unpacking(item.optional_vars)]
