@@ -9,7 +9,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from enum import Enum
 from functools import _lru_cache_wrapper
-from itertools import count, cycle
+from itertools import chain, count, cycle
 from operator import is_
 from random import Random
 from types import CellType, FunctionType, GeneratorType, MemberDescriptorType, ModuleType, SimpleNamespace
@@ -89,12 +89,15 @@ class Snapshot:
 
     def __init__(self, roots: Iterable[tuple[str, object]], *, with_code: bool = False) -> None:
         self._objects: list[tuple[str, Route, object, dict[str, object]]] = []
+        # Most objects are functions without attributes. Their dictionaries can all be looked at in one step.
+        self._bare: list[tuple[str, Route, object, dict[str, object]]] = []
+        self._bare_attributes: list[dict[str, object]] = []
         self._containers: list[tuple[str, Route, Any, type, _Content]] = []
         self._with_code = with_code
         self._seen: dict[int, object] = {}
         for name, root in roots:
             pending: deque[tuple[Route, object]] = deque([((), root)])
-            while pending and len(self._objects) + len(self._containers) < _MOST_HOLDERS:
+            while pending and len(self._objects) + len(self._bare) + len(self._containers) < _MOST_HOLDERS:
                 route, value = pending.popleft()
                 if id(value) not in self._seen:
                     self._seen[id(value)] = value
@@ -141,7 +144,11 @@ class Snapshot:
         if type(value) in (staticmethod, classmethod):
             yield from self._take(name, route, value.__func__)
         elif type(value) is FunctionType and project.owns(value.__code__.co_filename):
-            self._objects.append((name, route, value, attributes(value)))
+            if vars(value):
+                self._objects.append((name, route, value, attributes(value)))
+            else:
+                self._bare.append((name, route, value, {}))
+                self._bare_attributes.append(vars(value))
             for key, part in vars(value).items():
                 yield ("attribute", key), part
             for key in ("__defaults__", "__kwdefaults__", "__closure__"):
@@ -164,7 +171,7 @@ class Snapshot:
         return (value for _, _, value, base, _ in self._containers if base is Random)
 
     def _changed_attributes(self) -> Iterator[tuple[str, Route, object, str, object, object]]:
-        for name, route, value, old in self._objects:
+        for name, route, value, old in chain(self._objects, self._bare if any(self._bare_attributes) else ()):
             new = (
                 vars(value)
                 if issubclass(type(value), (FunctionType, ModuleType, type))
