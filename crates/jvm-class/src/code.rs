@@ -48,7 +48,14 @@ impl Allowance {
 
 fn weight(instruction: &Instruction) -> usize {
     const PER_LETTER: usize = size_of::<crate::JavaType>() / 4;
+    // A primitive parameter has a single letter.
+    let parameters = match instruction {
+        Instruction::Invoke(_, _, signature) => size_of_val(&signature.parameters[..]),
+        Instruction::Dynamic(site) => size_of_val(&site.signature.parameters[..]),
+        _ => 0,
+    };
     size_of::<Instruction>()
+        + parameters
         + match instruction {
             Instruction::Invoke(_, member, _)
             | Instruction::Get { field: member, .. }
