@@ -110,7 +110,15 @@ impl Machine {
             }
             _ => {}
         }
-        Some(a.apply(&mut self.arena, arithmetic, b))
+        let (result, arena) = (a.apply(&mut self.arena, arithmetic, b), &mut self.arena);
+        // The span of a length's term reaches past `int`, though the word's does not. So `length - 1` cannot wrap.
+        let span = match arithmetic {
+            Arithmetic::Add => a.span(arena).plus(b.span(arena)),
+            Arithmetic::Sub => a.span(arena).plus(b.span(arena).negated()),
+            _ => return Some(result),
+        };
+        let fits = span.is_within(Sign::Signed.span(a.width));
+        Some(if fits { Word::exact(result.term, a.width, Sign::Signed) } else { result })
     }
 
     pub fn negate(&mut self, value: &Value) -> Option<Value> {

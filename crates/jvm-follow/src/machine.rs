@@ -31,12 +31,12 @@ pub struct Machine {
 }
 
 impl Machine {
-    pub(crate) fn new(settings: Settings, max_steps: usize) -> Machine {
+    pub(crate) fn new(settings: Settings, max_steps: usize, arena: Arena) -> Machine {
         Machine {
-            arena: Arena::new(),
+            recorder: Recorder::new(max_steps, &arena),
+            arena,
             settings,
             objects: Vec::new(),
-            recorder: Recorder::new(max_steps),
             site: SiteId::NONE,
             listed_site: SiteId::NONE,
             inputs: Assignment::default(),

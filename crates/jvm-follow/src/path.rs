@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 
 use crate::{DISAGREEMENT, Machine, Value};
 
-/// A run is followed no further once it has this many terms.
+/// A run is followed no further once it has made this many terms.
 const MAX_TERMS: usize = 100_000;
 const MAX_LOSSES: usize = 64;
 /// The bounds that a length is held to, where an operation must visit every item.
@@ -23,12 +23,13 @@ pub(crate) struct Recorder {
     decided: FxHashSet<Term>,
     losses: Vec<Loss>,
     max_steps: usize,
+    max_terms: usize,
     pub is_truncated: bool,
 }
 
 impl Recorder {
-    pub fn new(max_steps: usize) -> Recorder {
-        Recorder { max_steps, ..Recorder::default() }
+    pub fn new(max_steps: usize, arena: &Arena) -> Recorder {
+        Recorder { max_steps, max_terms: arena.size() + MAX_TERMS, ..Recorder::default() }
     }
 }
 
@@ -150,7 +151,7 @@ impl Machine {
 
     /// Whether nothing more will be recorded.
     pub(crate) fn is_spent(&mut self) -> bool {
-        self.recorder.is_truncated |= self.arena.size() > MAX_TERMS;
+        self.recorder.is_truncated |= self.arena.size() > self.recorder.max_terms;
         self.recorder.is_truncated
     }
 

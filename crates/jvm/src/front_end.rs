@@ -10,6 +10,7 @@ use pathcomb_model::{
     Case, Executor, Finding, FindingKind, FrontEnd, FrontEndError, Observation, Observer, OracleVerdict,
     Program, Suite, Suspect, TestFile, Trace, Watch,
 };
+use pathcomb_term::Arena;
 
 use crate::project::{self, Classes, Planned};
 use crate::replay::{Replayer, at_least};
@@ -17,6 +18,8 @@ use crate::{Discovery, Setup, Tracer, discover};
 
 /// On a busy machine the JVM's own start may take all of a file's time, which is no fault of the class.
 const LEAST_LOADING_TIME: Duration = Duration::from_secs(5);
+/// About what it takes to compile tests and start a JVM for them.
+const BUILD_TIME: Duration = Duration::from_millis(400);
 
 #[derive(Debug)]
 pub struct JavaFrontEnd {
@@ -70,29 +73,53 @@ impl JavaFrontEnd {
         let (environment, class_path) = (self.setup.environment.clone(), self.classes.path.clone());
         Tracer::start_with(environment, class_path, prober, self.discovery.watching.clone(), deadline)
     }
+
+    fn run(
+        &mut self,
+        cases: &[Case],
+        watch: &Watch,
+        arena: Option<&mut Arena>,
+    ) -> Result<Vec<Trace>, FrontEndError> {
+        let Some(tracer) = &mut self.tracer else {
+            self.start(self.deadline)?;
+            return self.run(cases, watch, arena);
+        };
+        let Discovery { program, bindings, doubts, .. } = &self.discovery;
+        let appearance = Some(&self.replayer.appearance);
+        let mut traces =
+            tracer.run_with(appearance, (program, bindings), cases, watch, self.deadline, arena)?;
+        cases.iter().zip(&mut traces).for_each(|(case, trace)| doubts.apply(case, trace));
+        Ok(traces)
+    }
+
+    fn run_one(
+        &mut self,
+        case: &Case,
+        watch: &Watch,
+        arena: Option<&mut Arena>,
+    ) -> Result<Trace, FrontEndError> {
+        let trace = self.run(std::slice::from_ref(case), watch, arena)?.pop();
+        trace.ok_or_else(|| FrontEndError::Internal("the JVM left a case out".to_owned()))
+    }
 }
 
 impl Executor for JavaFrontEnd {
     fn execute(&mut self, case: &Case, watch: &Watch, _: &mut dyn Observer) -> Result<Trace, FrontEndError> {
-        let trace = self.execute_all(std::slice::from_ref(case), watch)?.pop();
-        trace.ok_or_else(|| FrontEndError::Internal("the JVM left a case out".to_owned()))
+        self.run_one(case, watch, None)
+    }
+
+    fn follow(
+        &mut self,
+        case: &Case,
+        watch: &Watch,
+        arena: &mut Arena,
+        _: &mut dyn Observer,
+    ) -> Result<Trace, FrontEndError> {
+        self.run_one(case, watch, Some(arena))
     }
 
     fn execute_all(&mut self, cases: &[Case], watch: &Watch) -> Result<Vec<Trace>, FrontEndError> {
-        let Some(tracer) = &mut self.tracer else {
-            self.start(self.deadline)?;
-            return self.execute_all(cases, watch);
-        };
-        let Discovery { program, bindings, doubts, .. } = &self.discovery;
-        let mut traces = tracer.run_with(
-            Some(&self.replayer.appearance),
-            (program, bindings),
-            cases,
-            watch,
-            self.deadline,
-        )?;
-        cases.iter().zip(&mut traces).for_each(|(case, trace)| doubts.apply(case, trace));
-        Ok(traces)
+        self.run(cases, watch, None)
     }
 
     fn set_deadline(&mut self, deadline: Option<Instant>) {
@@ -103,6 +130,10 @@ impl Executor for JavaFrontEnd {
 impl FrontEnd for JavaFrontEnd {
     fn program(&self) -> &Program {
         &self.discovery.program
+    }
+
+    fn build_time(&self) -> Duration {
+        if self.replayer.expects_tests() { BUILD_TIME } else { Duration::ZERO }
     }
 
     fn confirm(

@@ -105,7 +105,7 @@ pub struct Evidence {
     pub aftermath: Option<Aftermath>,
 }
 
-/// Fills in the trace's steps and losses, and the terms of what the runtime has looked at. Gives the arena of them all.
+/// Fills in the trace's steps and losses, and the terms of what the runtime has looked at.
 pub fn follow(
     script: &Script,
     evidence: &mut Evidence,
@@ -113,9 +113,10 @@ pub fn follow(
     settings: Settings,
     max_steps: usize,
     trace: &mut Trace,
-) -> Arena {
+    arena: &mut Arena,
+) {
     let mut follower = Follower {
-        machine: Machine::new(settings, max_steps),
+        machine: Machine::new(settings, max_steps, std::mem::take(arena)),
         log: Log::new(&evidence.log),
         prober,
         statics: FxHashMap::default(),
@@ -147,7 +148,7 @@ pub fn follow(
     let steps = follower.machine.steps();
     follower.glances[follower.glanced..].iter_mut().for_each(|glance| glance.step = steps);
     follower.machine.recorder.is_truncated |= evidence.is_cut || is_lost;
-    follower.machine.conclude(trace)
+    *arena = follower.machine.conclude(trace);
 }
 
 impl<'r> Follower<'r> {

@@ -65,6 +65,10 @@ impl Replayer {
         Ok(())
     }
 
+    pub fn expects_tests(&self) -> bool {
+        self.compiler.is_some()
+    }
+
     pub fn set_test_folder(&mut self, folder: &Path) {
         self.test_folder = Some(folder.to_owned());
     }

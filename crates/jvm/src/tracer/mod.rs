@@ -106,10 +106,10 @@ impl Tracer {
         watch: &Watch,
         deadline: Option<Instant>,
     ) -> Result<Vec<Trace>, FrontEndError> {
-        self.run_with(None, (program, bindings), cases, watch, deadline)
+        self.run_with(None, (program, bindings), cases, watch, deadline, None)
     }
 
-    /// Only with an appearance can runs have endings.
+    /// Only with an appearance can runs have endings. Without an arena to share, each trace gets a table of its terms.
     pub(crate) fn run_with(
         &mut self,
         appearance: Option<&Appearance>,
@@ -117,6 +117,7 @@ impl Tracer {
         cases: &[Case],
         watch: &Watch,
         deadline: Option<Instant>,
+        mut shared: Option<&mut Arena>,
     ) -> Result<Vec<Trace>, FrontEndError> {
         let appearance = appearance.filter(|_| watch.ending);
         let scripts: Vec<_> = cases.iter().map(|case| Script::of(case, program, bindings).ok()).collect();
@@ -132,16 +133,20 @@ impl Tracer {
             let mut trace = report.interpret(case, script, program, bindings);
             let (prober, settings, evidence) =
                 (self.classes.prober(), self.environment.settings, &mut report.evidence);
-            let mut arena =
-                watch.terms.then(|| follow(script, evidence, prober, settings, watch.max_steps, &mut trace));
+            let mut own = None;
+            let needs_arena = watch.terms || !evidence.glances.is_empty();
+            let mut arena = shared.as_deref_mut().or_else(|| needs_arena.then(|| own.insert(Arena::new())));
+            if let Some(arena) = arena.as_deref_mut().filter(|_| watch.terms) {
+                follow(script, evidence, prober, settings, watch.max_steps, &mut trace, arena);
+            }
             if let (Some(left), Some(appearance)) = (&evidence.aftermath, appearance) {
                 trace.ending = Some(appearance.ending(left, &script.outlook()));
             }
-            if !evidence.glances.is_empty() {
+            if let Some(arena) = arena.filter(|_| !evidence.glances.is_empty()) {
                 let occurrences = events::occurrences(&evidence.glances, self.rules(), prober);
-                events::judge(&occurrences, self.rules(), &mut trace, arena.get_or_insert_with(Arena::new));
+                events::judge(&occurrences, self.rules(), &mut trace, arena);
             }
-            if let Some(arena) = arena.filter(|_| watch.terms) {
+            if let Some(arena) = own.filter(|_| watch.terms) {
                 trace.export(&arena);
             }
             traces.push(trace);

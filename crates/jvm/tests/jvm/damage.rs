@@ -99,7 +99,7 @@ fn logs(subject: &mut Subject) -> Vec<(Script, Vec<u8>)> {
 fn read_log(script: &Script, prober: &Prober, log: Vec<u8>) {
     _ = (Glance::read_all(&log), Aftermath::read(&mut Reader::new(&log)));
     let (mut evidence, mut trace) = (Evidence { log, ..Evidence::default() }, Trace::default());
-    follow(script, &mut evidence, prober, Settings::default(), 400, &mut trace);
+    follow(script, &mut evidence, prober, Settings::default(), 400, &mut trace, &mut Default::default());
     assert!(trace.steps.len() <= 400);
 }
 

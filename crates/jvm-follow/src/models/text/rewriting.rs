@@ -47,6 +47,10 @@ pub fn apply(machine: &mut Machine, call: &Call) -> Option<Shadow> {
 
 pub fn stripped(machine: &mut Machine, text: &Text, class: &CharClass, sides: &[Side]) -> Option<Text> {
     let mut text = bounded(machine, text)?;
+    // Where nothing can go, the length stays a plain variable, and later conditions need no SMT solver.
+    if sides.contains(&Side::End) && !branch(machine, |arena| text.any_in(arena, class)) {
+        return Some(text);
+    }
     for &side in sides {
         // Every later test of a unit is far smaller if the start is known, and it mostly is.
         let stays = side == Side::Start && !branch(machine, |arena| text.take(arena, 1).any_in(arena, class));
