@@ -186,7 +186,14 @@ impl Loaded {
     pub fn explore(&mut self, solver: &mut Solver, options: &Options) -> Result<Exploration, Failure> {
         // What the solver learnt from another file must not change its answers here.
         solver.reset();
-        Ok(explore(&self.narrowed.program, &mut *self.front_end, solver, options)?)
+        let exploration = explore(&self.narrowed.program, &mut *self.front_end, solver, options);
+        // Otherwise glibc keeps the room of the largest search for as long as the command lasts.
+        #[cfg(target_env = "gnu")]
+        // SAFETY: it touches only memory that is free.
+        unsafe {
+            libc::malloc_trim(0)
+        };
+        Ok(exploration?)
     }
 
     /// Replays what was found, and makes the tests if they have a folder.

@@ -13,7 +13,7 @@ use std::ptr::null_mut;
 use libc::{c_int, pid_t};
 
 use crate::sys::{self, check};
-use crate::{procfs, watch};
+use crate::{procfs, shed, watch};
 
 /// Forks. The calling process becomes the keeper and never returns; the new one returns, as the leader
 /// of a process group in a session without a terminal. The keeper writes two integers to `control`: the
@@ -60,6 +60,8 @@ fn keep(child: pid_t, control: RawFd, exits: RawFd) -> ! {
     unsafe { libc::prctl(libc::PR_SET_NAME, c"child-keeper".as_ptr()) };
     close_all_but(control.min(exits), control.max(exits));
     report(control, child);
+    // SAFETY: all that follows works on its own stack, and makes system calls.
+    unsafe { shed::heap() };
     while !has_exited(child) {
         let mut fds = [sys::readable(control), sys::readable(exits)];
         if sys::poll(&mut fds, None).is_err() || fds[0].revents != 0 {

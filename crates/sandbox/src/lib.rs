@@ -34,6 +34,7 @@ mod policy;
 mod procfs;
 mod sandbox;
 mod scratch;
+mod shed;
 mod sys;
 mod syscalls;
 mod watch;

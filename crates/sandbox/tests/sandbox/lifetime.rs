@@ -45,6 +45,27 @@ fn families(scratch: &Path) -> (Vec<Child>, Vec<String>) {
 }
 
 #[test]
+fn a_keeper_holds_no_copy_of_our_heap() {
+    let heap = std::hint::black_box(vec![1u8; 64 << 20]);
+    let mut command = Command::new("cat");
+    command.stdin(Stdio::piped());
+    let mut child = spawn_supervised(command).unwrap();
+    let field = |pid: u64, name: &str| -> u64 {
+        let status = std::fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
+        let line = status.lines().find_map(|line| line.strip_prefix(name)).unwrap();
+        line.trim_end_matches("kB").trim().parse().unwrap()
+    };
+    let keeper = field(child.id().into(), "PPid:");
+    let has_shed = (0..3_000).any(|_| {
+        thread::sleep(Duration::from_millis(10));
+        field(keeper, "RssAnon:") < 32 << 10
+    });
+    assert!(has_shed && heap.iter().step_by(4096).all(|&byte| byte == 1));
+    drop(child.stdin.take());
+    assert!(child.wait().unwrap().success());
+}
+
+#[test]
 fn dropping_a_child_kills_and_reaps_its_family() {
     let scratch = Scratch::new().unwrap();
     let (children, pids) = families(scratch.path());
