@@ -54,23 +54,21 @@ impl Search<'_> {
     ) -> Result<Vec<Member>, Error> {
         self.run_prefixes()?;
         let wanted = Wanted(self.ledger.goals(&self.space));
-        let mut left: BTreeSet<Goal> = wanted.0.keys().copied().collect();
+        let mut needed: BTreeSet<Goal> = wanted.0.keys().copied().collect();
         for suspect in suspects.iter().filter(|run| run.quality() == Quality::Bug) {
-            left = &left - &wanted.member(&self.space, suspect.clone()).goals;
+            wanted.member(&self.space, suspect.clone()).goals.iter().for_each(|goal| _ = needed.remove(goal));
         }
-        let needed = left.clone();
-        let pool: Vec<Member> =
-            wanted.runs().into_iter().map(|run| wanted.member(&self.space, run)).collect();
+        let candidates = wanted.runs().into_iter().map(|run| wanted.member(&self.space, run)).collect();
+        let mut pool = Pool::new(candidates, &needed);
 
         let mut members = Vec::new();
-        while let Some((run, duties)) = best_of(&pool, &left) {
-            let waiting = pool.iter().filter(|member| !member.purposes.is_disjoint(&left)).count();
-            let (watch, until) = (self.watch_for(&run), fair_share(shrinking_ends, waiting));
+        while let Some((run, duties)) = pool.best() {
+            let (watch, until) = (self.watch_for(&run), fair_share(shrinking_ends, pool.ranking.len()));
             let shrunk = self.shrink(run, &watch, until, &mut |_, run| {
                 Ok(goals_of(run).filter(|goal| duties.contains(goal)).count() == duties.len())
             })?;
             let member = wanted.member(&self.space, shrunk);
-            left.retain(|goal| !member.goals.contains(goal) && !duties.contains(goal));
+            member.goals.union(&duties).for_each(|&goal| pool.meet(goal));
             members.push(member);
         }
         self.add_sensitive(&mut members, &wanted)?;
@@ -96,11 +94,47 @@ impl Search<'_> {
     }
 }
 
-/// The run that serves the most goals that are left, and those goals.
-fn best_of(pool: &[Member], left: &BTreeSet<Goal>) -> Option<(Rc<Run>, BTreeSet<Goal>)> {
-    let worth = |member: &Member| member.purposes.intersection(left).count();
-    let best = pool.iter().max_by_key(|member| (worth(member), Reverse(member.run.standing())))?;
-    (worth(best) > 0).then(|| (best.run.clone(), best.purposes.intersection(left).copied().collect()))
+/// The number of goals that a candidate would serve, its standing and its index.
+type Rank = (usize, Reverse<(Quality, u64)>, usize);
+
+/// The candidates for a suite, ranked by the goals that are left.
+struct Pool {
+    /// The purposes of each are those that are left.
+    candidates: Vec<(Member, Rank)>,
+    /// For each goal that is left, the candidates that may be kept for it.
+    servers: BTreeMap<Goal, Vec<usize>>,
+    /// Of those that still serve a goal.
+    ranking: BTreeSet<Rank>,
+}
+
+impl Pool {
+    fn new(members: Vec<Member>, left: &BTreeSet<Goal>) -> Pool {
+        let mut pool = Pool { candidates: Vec::new(), servers: BTreeMap::new(), ranking: BTreeSet::new() };
+        for (index, mut member) in members.into_iter().enumerate() {
+            member.purposes.retain(|goal| left.contains(goal));
+            member.purposes.iter().for_each(|&goal| pool.servers.entry(goal).or_default().push(index));
+            let rank = (member.purposes.len(), Reverse(member.run.standing()), index);
+            pool.ranking.extend((rank.0 > 0).then_some(rank));
+            pool.candidates.push((member, rank));
+        }
+        pool
+    }
+
+    /// The run that serves the most goals that are left, and those goals.
+    fn best(&self) -> Option<(Rc<Run>, BTreeSet<Goal>)> {
+        let (best, _) = &self.candidates[self.ranking.last()?.2];
+        Some((best.run.clone(), best.purposes.clone()))
+    }
+
+    fn meet(&mut self, goal: Goal) {
+        for index in self.servers.remove(&goal).unwrap_or_default() {
+            let (member, rank) = &mut self.candidates[index];
+            member.purposes.remove(&goal);
+            self.ranking.remove(rank);
+            rank.0 -= 1;
+            self.ranking.extend((rank.0 > 0).then_some(*rank));
+        }
+    }
 }
 
 /// Drops each member whose goals the others meet too, the least useful first.
