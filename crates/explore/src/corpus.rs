@@ -6,7 +6,7 @@ use fastrand::Rng;
 use num_traits::ToPrimitive;
 use pathcomb_model::{Comparison, Point, SiteId, Value};
 use pathcomb_term::mix;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::inputs::Space;
 use crate::ledger::Ledger;
@@ -29,6 +29,8 @@ pub(crate) enum Novelty {
 #[derive(Default)]
 pub(crate) struct Corpus {
     pub runs: Vec<Rc<Run>>,
+    /// About how many bytes those take.
+    pub footprint: usize,
     /// For each point, the ranges of counts seen in clean and in other runs.
     counts: FxHashMap<Point, [u8; 2]>,
     holders: FxHashMap<Point, Vec<usize>>,
@@ -79,21 +81,53 @@ impl Corpus {
             }
         }
         if novelty > Novelty::None || self.runs.is_empty() {
-            for hit in &run.hits {
-                let holders = self.holders.entry(hit.point).or_default();
-                if holders.len() == HOLDERS_PER_POINT {
-                    holders.remove(HOLDERS_PER_POINT / 3);
-                }
-                holders.push(self.runs.len());
-            }
-            if self.favours_small {
-                self.by_signature.insert(signature(run), self.runs.len());
-            }
-            self.runs.push(run.clone());
+            self.keep(run.clone());
         } else if self.favours_small {
             self.replace_larger(run, ledger);
         }
         novelty
+    }
+
+    fn keep(&mut self, run: Rc<Run>) {
+        for hit in &run.hits {
+            let holders = self.holders.entry(hit.point).or_default();
+            if holders.len() == HOLDERS_PER_POINT {
+                holders.remove(HOLDERS_PER_POINT / 3);
+            }
+            holders.push(self.runs.len());
+        }
+        if self.favours_small {
+            self.by_signature.insert(signature(&run), self.runs.len());
+        }
+        self.footprint += run.footprint();
+        self.runs.push(run);
+    }
+
+    /// Keeps the better half of its bytes: first the runs that are nearest to tipping a comparison, then the smallest
+    /// that reach a point which those before do not. What it has seen is still not new to it afterwards.
+    pub fn halve(&mut self, ledger: &Ledger) {
+        self.nearest.retain(|&site, _| is_open(ledger, site));
+        let nearest: FxHashSet<usize> = self.nearest.values().map(|&(_, index)| index).collect();
+        let mut order: Vec<usize> = (0..self.runs.len()).collect();
+        order.sort_by_key(|index| (!nearest.contains(index), self.runs[*index].standing()));
+        let mut reached = FxHashSet::default();
+        let (needed, others): (Vec<usize>, Vec<usize>) = order.into_iter().partition(|index| {
+            let new_points = self.runs[*index].hits.iter().filter(|hit| reached.insert(hit.point)).count();
+            new_points > 0 || nearest.contains(index)
+        });
+        let mut bytes = 0;
+        let fits = |index: &usize| {
+            let taken = bytes;
+            bytes += self.runs[*index].footprint();
+            taken <= self.footprint / 2
+        };
+        let mut kept: Vec<usize> = needed.into_iter().chain(others).take_while(fits).collect();
+        kept.sort_unstable();
+        // A distance stays even if its run goes, so that the approach is not made again.
+        self.nearest.values_mut().for_each(|(_, index)| *index = kept.binary_search(index).unwrap_or(0));
+        let runs = std::mem::take(&mut self.runs);
+        (self.holders, self.by_signature, self.footprint) = Default::default();
+        kept.into_iter().for_each(|index| self.keep(runs[index].clone()));
     }
 
     /// Lets a run take the place of a larger one that does the same.
@@ -106,6 +140,7 @@ impl Corpus {
                 .is_none_or(|&(least, holder)| holder != index || own() == Some(least))
         };
         if run.standing() < self.runs[index].standing() && leads(&self.runs[index], ledger).all(is_as_near) {
+            self.footprint = self.footprint + run.footprint() - self.runs[index].footprint();
             self.runs[index] = run.clone();
         }
     }
@@ -170,9 +205,11 @@ pub(crate) fn essence<'l>(ledger: &'l Ledger, run: &'l Rc<Run>, rng: &mut Rng) -
 
 /// The comparisons of a run that have an outcome left to cover.
 pub(crate) fn leads<'r>(run: &'r Run, ledger: &Ledger) -> impl Iterator<Item = &'r Comparison> {
-    let is_open =
-        |site: SiteId| ledger.is_uncovered(site.point(true)) || ledger.is_uncovered(site.point(false));
-    run.comparisons.iter().filter(move |comparison| is_open(comparison.site))
+    run.comparisons.iter().filter(move |comparison| is_open(ledger, comparison.site))
+}
+
+fn is_open(ledger: &Ledger, site: SiteId) -> bool {
+    ledger.is_uncovered(site.point(true)) || ledger.is_uncovered(site.point(false))
 }
 
 fn signature(run: &Run) -> u64 {

@@ -45,6 +45,8 @@ pub struct Options {
     pub subtrees: Option<Arc<[(usize, Loan)]>>,
     /// How many subtrees each of [`Exploration::remainders`](crate::Exploration::remainders) may have.
     pub remainder_size: usize,
+    /// About how many bytes the trees and terms of all targets may take, in each worker. Their corpora get half as many.
+    pub room: usize,
 }
 
 /// Takes cases, each with the index of its target and with the kind and the line of the bug that it seems to show.
@@ -99,6 +101,7 @@ impl Options {
             team: None,
             subtrees: None,
             remainder_size: 0,
+            room: 112 << 20,
         }
     }
 }

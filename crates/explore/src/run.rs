@@ -103,6 +103,13 @@ impl Run {
         run
     }
 
+    /// About how many bytes it takes.
+    pub fn footprint(&self) -> usize {
+        // Most operands of comparisons have some digits on the heap.
+        let comparisons = size_of::<Comparison>() * self.comparisons.capacity() + 48 * self.comparisons.len();
+        size_of::<Run>() + self.case.footprint() + size_of_val(&self.hits[..]) + comparisons
+    }
+
     pub fn quality(&self) -> Quality {
         self.standing.get().0
     }

@@ -118,6 +118,20 @@ impl Value {
 }
 
 impl Case {
+    /// About how many bytes it takes.
+    pub fn footprint(&self) -> usize {
+        let mut bytes = size_of::<Case>() + size_of_val(&self.calls[..]);
+        self.visit(|_, value| {
+            bytes += size_of::<Value>()
+                + match value {
+                    Value::Text(_, units) => size_of_val(&units[..]),
+                    Value::Bytes(_, bytes) => bytes.len(),
+                    _ => 0,
+                };
+        });
+        bytes
+    }
+
     /// Visits every value of every call, in the order of building but outer ones first.
     pub fn visit<'v>(&'v self, mut visitor: impl FnMut(Path, &'v Value)) {
         for call in &self.calls {

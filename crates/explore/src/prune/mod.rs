@@ -27,7 +27,7 @@ use crate::Pruning;
 
 /// How many conditions a merge point keeps, and how many pins and atoms all of them may have.
 const MAX_PER_POINT: usize = 48;
-const MAX_STORED: usize = 2_000_000;
+const MAX_STORED: usize = 1_000_000;
 /// What pruning may cost before it has to pay, in about microseconds, and its share of all work after that.
 const ALLOWANCE: u64 = 300_000;
 const SHARE: u64 = 10;
@@ -48,6 +48,8 @@ pub(crate) struct Pruner {
     /// The keys of all conditions, the oldest first.
     order: VecDeque<u64>,
     stored: usize,
+    /// How many notes the stakes hold.
+    noted: usize,
     /// In about microseconds.
     pub work: u64,
     /// The part of that which went into queries.
@@ -68,6 +70,12 @@ struct Stake {
     /// The notes from the step to the next, or to the run's end.
     pieces: [Option<Vec<Note>>; 2],
     sides: [Side; 2],
+}
+
+impl Stake {
+    fn noted(&self) -> usize {
+        self.pieces.iter().flatten().map(Vec::len).sum()
+    }
 }
 
 struct StepNote {
@@ -100,7 +108,29 @@ pub(crate) enum Below {
 impl Pruner {
     pub fn new(level: Pruning) -> Pruner {
         let (stakes, conditions, order, unproven) = Default::default();
-        Pruner { level, stakes, conditions, order, stored: 0, work: 0, solver_work: 0, earned: 0.0, unproven }
+        Pruner {
+            level,
+            stakes,
+            conditions,
+            order,
+            stored: 0,
+            noted: 0,
+            work: 0,
+            solver_work: 0,
+            earned: 0.0,
+            unproven,
+        }
+    }
+
+    /// Forgets all that rests on the tree and its terms, but not what it has cost and earned.
+    pub fn clear(&mut self) {
+        let Pruner { level, work, solver_work, earned, .. } = *self;
+        *self = Pruner { work, solver_work, earned, ..Pruner::new(level) };
+    }
+
+    /// About how many bytes it takes.
+    pub fn footprint(&self) -> usize {
+        80 * self.stored + 2 * size_of::<Note>() * self.noted + size_of_val(&self.stakes[..])
     }
 
     pub fn is_used(&self) -> bool {
@@ -174,10 +204,12 @@ impl Pruner {
                 (&mut self.stakes[edge.node as usize], edge.step.and_then(|step| pieces.remove(&step)));
             let (step, cuts, notes) =
                 piece.map_or((None, 0, None), |(step, cuts, notes)| (step, cuts, Some(notes)));
+            self.noted -= stake.noted();
             if edge.is_new_node {
                 *stake = Stake { step, cuts, ..Stake::default() };
             }
             stake.pieces[usize::from(edge.side)] = notes;
+            self.noted += stake.noted();
         }
     }
 
@@ -198,6 +230,7 @@ impl Pruner {
     ) {
         let Some(stake) = self.stakes.get_mut(node as usize) else { return };
         let (mut piece, before) = (stake.pieces[usize::from(side)].take(), stake.cuts);
+        self.noted -= piece.as_ref().map_or(0, Vec::len);
         let mut is_known = false;
         let condition = match (below, context.merged) {
             (Below::Unknown, _) => None,
@@ -220,6 +253,7 @@ impl Pruner {
             }
             (Below::Node(child), _) => {
                 let stake = self.stakes.get_mut(child as usize).map(std::mem::take).unwrap_or_default();
+                self.noted -= stake.noted();
                 stake.step.and_then(|step| backward::join(arena, &step, stake.sides))
             }
         };

@@ -8,6 +8,7 @@ mod milestones;
 mod observe;
 mod paths;
 mod progress;
+mod room;
 mod stop;
 mod target;
 
@@ -46,6 +47,8 @@ pub(crate) struct Search<'a> {
     pub has_met_clock: bool,
     pub chronicle: Chronicle,
     pub seat: Option<Seat<'a>>,
+    /// The sums of the targets' own.
+    footprints: [usize; 2],
     milestones: Milestones,
     executor: &'a mut dyn Executor,
     solver: &'a mut Solver,
@@ -63,6 +66,7 @@ impl<'a> Search<'a> {
         space.program.traits.assumptions.extend(options.bounds.assumptions());
         let targets =
             (0..program.targets.len()).map(|index| TargetSearch::new(&mut space, index, options)).collect();
+        solver.set_hurried(options.runs.is_none());
         Search {
             ledger: Ledger::new(program),
             literals: Literals::of(program),
@@ -71,6 +75,7 @@ impl<'a> Search<'a> {
             has_met_clock: options.runs.is_none(),
             chronicle: Chronicle::new(),
             seat: options.team.as_deref().map(Seat::lead),
+            footprints: [0; 2],
             milestones: Milestones::default(),
             space,
             targets,
@@ -111,6 +116,7 @@ impl<'a> Search<'a> {
             None if self.is_helper() || self.targets[target].help.open > 0 => self.wait_for_team(target),
             None => self.targets[target].is_idle = true,
         }
+        self.make_room(target);
         Ok(())
     }
 

@@ -110,9 +110,12 @@ impl Search<'_> {
         let watch = Watch { terms: true, ..self.space.watch(budget) };
         self.space.conform(&mut attempt.case);
         let (mut trace, mut sighting) = self.follow(index, &attempt, &watch)?;
-        if let Some(budget) =
-            self.larger_budget(index, &trace, !trace.truncated && self.space.program.traits.can_prune)
-        {
+        let must_end = !trace.truncated && self.space.program.traits.can_prune;
+        let mut tried = 0;
+        while let Some(budget) = self.larger_budget(index, &trace, must_end) {
+            if std::mem::replace(&mut tried, budget) == budget {
+                continue;
+            }
             let retried = self.follow(index, &attempt, &Watch { budget, ..watch })?;
             if !matches!(retried.0.outcome, Outcome::Overran { .. }) {
                 (trace, sighting) = retried;
@@ -122,6 +125,10 @@ impl Search<'_> {
                     0
                 };
                 self.targets[index].budget = self.targets[index].budget.max(needed);
+            }
+            // Where the tree has no other path, no later run would get the larger budgets.
+            if !must_end || !trace.steps.is_empty() || self.targets[index].symbolic.open() > 0 {
+                break;
             }
         }
         if self.is_cut_short(&trace) {

@@ -31,6 +31,8 @@ pub(crate) struct TargetSearch {
     pub routine: RoutineId,
     pub corpus: Corpus,
     pub symbolic: Symbolic,
+    /// Those of `symbolic` and `corpus`, when they were last weighed.
+    pub footprints: [usize; 2],
     pub forks: Forks,
     pub efforts: Efforts,
     /// Cases that have not been run yet, and go first.
@@ -130,6 +132,12 @@ impl Queue {
         self.0.pop().map(|((novelty, _), run)| (novelty, run))
     }
 
+    /// Drops the runs that the corpus has dropped.
+    pub fn keep_within(&mut self, corpus: &Corpus) {
+        let kept: BTreeSet<_> = corpus.runs.iter().map(Rc::as_ptr).collect();
+        self.0.retain(|(_, run)| kept.contains(&Rc::as_ptr(run)));
+    }
+
     pub fn best(&self) -> Option<Novelty> {
         self.0.last().map(|((novelty, _), _)| *novelty)
     }
@@ -145,6 +153,7 @@ impl TargetSearch {
             routine: target.routine,
             corpus: Corpus::new(space),
             symbolic: Symbolic::new(options, pruning, wants_boundaries),
+            footprints: [0; 2],
             forks: Forks::default(),
             efforts: Efforts::new(
                 space.program.traits.can_prune && options.job == Job::Check,

@@ -32,9 +32,8 @@ use crate::inputs::{self, Space};
 use crate::prune::{ErrorSite, Follower, Lessons, Pruner, Sighting};
 use crate::{Error, Options, Pruning, Strategy};
 
-/// A target's terms are dropped, and its tree with them, beyond this many.
-const MAX_TERMS: usize = 1_500_000;
-const MAX_NODES: usize = 400_000;
+/// How many paths are remembered, so that one that is run again is not counted again.
+const MAX_KNOWN_PATHS: usize = 800_000;
 /// What a traced run costs beside its steps, in about microseconds.
 const RUN_WORK: u64 = 100;
 
@@ -94,14 +93,14 @@ pub(crate) struct Context<'a> {
 
 impl Symbolic {
     pub fn new(options: &Options, pruning: Pruning, wants_boundaries: bool) -> Symbolic {
-        let (pruner, mut tree) = (Pruner::new(pruning), Tree::new(options.draws_trees));
-        tree.finished = pruner.is_used().then(Vec::new);
+        let pruner = Pruner::new(pruning);
+        let (tree, frontier) = plant(options, &pruner);
         Symbolic {
             arena: Arena::new(),
             memory: Memory::default(),
             tree,
             drawing: None,
-            frontier: Frontier::new(options.strategy, pruner.is_used(), &options.rules),
+            frontier,
             pruner,
             deferred: VecDeque::new(),
             boundaries: VecDeque::new(),
@@ -142,12 +141,28 @@ impl Symbolic {
         if self.tree.archive.is_some() {
             self.drawing = Some(self.draw(space));
         }
-        (self.arena, self.tree, self.frontier) =
-            (Arena::new(), Tree::new(false), Frontier::new(Strategy::Auto, false, &Default::default()));
-        self.pruner = Pruner::new(Pruning::None);
-        (self.held, self.paths) = Default::default();
-        self.deferred.clear();
-        self.boundaries.clear();
+        self.replace_tree(Tree::new(false), Frontier::new(Strategy::Auto, false, &Default::default()));
+        self.paths = FxHashSet::default();
+    }
+
+    /// Frees the terms and the tree of a target that goes on.
+    pub fn start_anew(&mut self, options: &Options) {
+        let gaps = self.gaps().clone();
+        let (tree, frontier) = plant(options, &self.pruner);
+        self.replace_tree(tree, frontier);
+        gaps.into_iter().chain([Gap::TreeSize]).for_each(|gap| self.note(gap));
+    }
+
+    fn replace_tree(&mut self, tree: Tree, frontier: Frontier) {
+        (self.tree, self.frontier) = (tree, frontier);
+        (self.arena, self.held, self.deferred, self.boundaries) = Default::default();
+        self.memory.clear();
+        self.pruner.clear();
+    }
+
+    /// About how many bytes [`Symbolic::start_anew`] would free.
+    pub fn footprint(&self) -> usize {
+        self.arena.footprint() + self.memory.footprint() + self.tree.footprint() + self.pruner.footprint()
     }
 
     /// Gives up an attempt whose run the deadline cut short.
@@ -158,10 +173,6 @@ impl Symbolic {
 
     pub fn draw(&self, space: &Space) -> TreeDrawing {
         self.drawing.clone().unwrap_or_else(|| drawing::draw(&self.tree, &self.arena, space))
-    }
-
-    fn is_full(&self) -> bool {
-        self.arena.size() > MAX_TERMS || self.tree.size() > MAX_NODES
     }
 
     /// How many edges wait to be tried.
@@ -183,11 +194,10 @@ impl Symbolic {
         context: &mut Context<'_>,
         work: u64,
     ) -> Result<(Trace, Sighting), Error> {
-        let is_full = self.is_full();
         // A saved path is not worth more for what pruning itself has asked.
         let asked = self.counters().work - self.pruner.solver_work;
         let per_path = RUN_WORK + asked / (1 + self.lengths.count);
-        let prunes = !is_full && attempt.claim == Claim::All && self.pruner.is_affordable(work, per_path);
+        let prunes = attempt.claim == Claim::All && self.pruner.is_affordable(work, per_path);
         let first_cut = prunes.then(|| self.pruner.first_cut(attempt.edge.map(EdgeId::node)));
         let mut follower = Follower {
             pruner: &mut self.pruner,
@@ -201,16 +211,7 @@ impl Symbolic {
             assignment: Default::default(),
             queries: 0,
         };
-        let mut spare = is_full.then(Arena::new);
-        let mut trace = executor.follow(
-            &attempt.case,
-            watch,
-            spare.as_mut().unwrap_or(&mut self.arena),
-            &mut follower,
-        )?;
-        if is_full {
-            (trace.steps, trace.truncated) = (Vec::new(), true);
-        }
+        let trace = executor.follow(&attempt.case, watch, &mut self.arena, &mut follower)?;
         Ok((trace, follower.sighting))
     }
 
@@ -225,8 +226,8 @@ impl Symbolic {
     ) -> Result<f64, Error> {
         let state = ending(&trace);
         let is_lost = trace.steps.is_empty() && trace.coverage.is_empty() && state != State::Complete;
-        if self.is_full() || is_lost {
-            self.tree.give_up(attempt.edge, if is_lost { state } else { State::Incomplete(Gap::TreeSize) });
+        if is_lost {
+            self.tree.give_up(attempt.edge, state);
             self.learn(None, context);
             return Ok(0.0);
         }
@@ -284,6 +285,9 @@ impl Symbolic {
         self.frontier.add(&openings, &trace, if has_diverged { Novelty::None } else { novelty });
 
         let hash = literals.iter().fold(0, |hash, &literal| mix(hash, self.arena.hash(literal)));
+        if self.paths.len() >= MAX_KNOWN_PATHS {
+            self.paths.clear();
+        }
         if fork.is_none() && self.paths.insert(hash) {
             self.pruned += u64::from(sighting.merged.is_some());
             let branches = path.iter().filter(|(decision, _)| decision.kind.is_some());
@@ -393,6 +397,13 @@ impl Symbolic {
         let query = Query { path, goal, parent: &parent, effort, deadline: context.deadline };
         Ok(context.solver.solve(&mut self.arena, &mut self.memory, &query)?)
     }
+}
+
+/// An empty tree, and the strategy for it.
+fn plant(options: &Options, pruner: &Pruner) -> (Tree, Frontier) {
+    let mut tree = Tree::new(options.draws_trees);
+    tree.finished = pruner.is_used().then(Vec::new);
+    (tree, Frontier::new(options.strategy, pruner.is_used(), &options.rules))
 }
 
 /// The state of the edge at which a run ended.

@@ -109,6 +109,8 @@ pub(super) struct Node {
     pub edges: [Edge; 2],
     /// The input of the run that added the node.
     pub witness: Rc<Case>,
+    /// The size of that, for the first node that the run added. It is the last of them to be freed.
+    witness_bytes: u32,
     parent: Option<(u32, bool)>,
     depth: u32,
     generation: u32,
@@ -138,6 +140,7 @@ pub(super) struct Tree {
     children: FxHashMap<(u32, bool, Decision), u32>,
     free: Vec<u32>,
     open: usize,
+    witness_bytes: usize,
     gaps: BTreeSet<Gap>,
     /// What is left of finished subtrees, if the tree is to be drawn.
     pub archive: Option<Archive>,
@@ -154,6 +157,7 @@ impl Tree {
             children: FxHashMap::default(),
             free: Vec::new(),
             open: 0,
+            witness_bytes: 0,
             gaps: BTreeSet::new(),
             archive: is_drawn.then(Archive::default),
             finished: None,
@@ -166,8 +170,14 @@ impl Tree {
         self.open
     }
 
+    #[cfg(test)]
     pub fn size(&self) -> usize {
         self.nodes.len() - self.free.len()
+    }
+
+    /// About how many bytes it takes, with the strategies' lists of its edges. The room of freed nodes is kept.
+    pub fn footprint(&self) -> usize {
+        (size_of::<Node>() + 200) * self.nodes.len() + self.witness_bytes
     }
 
     pub fn gaps(&self) -> &BTreeSet<Gap> {
@@ -329,15 +339,21 @@ impl Tree {
             gap: None,
         };
         let depth = parent.map_or(0, |(parent, _)| self.nodes[parent as usize].depth + 1);
+        let is_first =
+            parent.is_none_or(|(parent, _)| !Rc::ptr_eq(&self.nodes[parent as usize].witness, witness));
+        let witness_bytes = if is_first { witness.footprint().try_into().unwrap_or(u32::MAX) } else { 0 };
+        self.witness_bytes += witness_bytes as usize;
         let node = Node {
             decision,
             edges: [false, true].map(edge),
             witness: witness.clone(),
+            witness_bytes,
             parent,
             depth,
             generation: 0,
         };
         let id = if let Some(id) = self.free.pop() {
+            self.witness_bytes -= self.nodes[id as usize].witness_bytes as usize;
             self.nodes[id as usize] = Node { generation: self.nodes[id as usize].generation, ..node };
             id
         } else {

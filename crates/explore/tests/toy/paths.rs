@@ -51,6 +51,23 @@ fn every_strategy_runs_each_path_once() {
 }
 
 #[test]
+fn a_tree_that_outgrows_its_room_starts_anew_and_proves_nothing() {
+    let options = Options { room: 20_000, runs: Some(200), ..symbolic(Job::Check) };
+    let found = Toy::new().function(&[INT; 6], 6, diamonds).explore(&options);
+    let target = &found.targets[0];
+    assert_ne!(target.stop, Stop::Exhausted);
+    assert!(target.runs > 64 && target.statistics.paths <= 64 && target.divergences == 0, "{target:?}");
+}
+
+#[test]
+fn a_corpus_that_outgrows_its_room_loses_no_test_and_no_bug() {
+    let options = Options { room: 1_000, runs: Some(600), ..Options::new(Job::Cover) };
+    let found = Toy::new().function(&[INT], 2, two_divisions).explore(&options);
+    assert_eq!(found.suspects.iter().map(|bug| bug.line).collect::<Vec<_>>(), [0, 1]);
+    assert!(!found.suite(&[None, None]).cases.is_empty());
+}
+
+#[test]
 fn depth_first_goes_deeper_than_breadth_first() {
     let longest = |strategy| {
         let options = Options { strategy, runs: Some(30), ..symbolic(Job::Check) };
