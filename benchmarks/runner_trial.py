@@ -89,10 +89,10 @@ def memory_of_tree(root: int) -> int:
     tree = [root]
     for process in tree:
         tree.extend(children[process])
-    return sum(map(_memory_of, tree))
+    return sum(map(memory_of, tree))
 
 
-def _memory_of(process: int) -> int:
+def memory_of(process: int) -> int:
     # The proportional size is hidden where a process may not be traced. Its resident size is not.
     for file, label in (("smaps_rollup", b"Pss:"), ("status", b"VmRSS:")):
         with contextlib.suppress(OSError):
