@@ -16,6 +16,7 @@ from measuring import SUBJECTS, header, measure, row, summary
 CLANG_FLAGS = ["-emit-llvm", "-c", "-g", "-O0", "-Xclang", "-disable-O0-optnone"]
 # `check` writes no tests, so KLEE need not either. Depth first spares it memory and its searcher's own cost.
 KLEE_FLAGS = ["--write-no-tests", "--search=dfs", "--use-forked-solver=false"]
+FLAGS = ["--no-fuzz", "--prune=none", "--strategy=dfs", "--no-failing-allocations", "--jobs=1", "--time=600"]
 
 
 @dataclass
@@ -47,19 +48,7 @@ def median_run(arguments: argparse.Namespace, program: Path, *flags: str) -> Kle
 
 def ours(arguments: argparse.Namespace, program: Path, field: str) -> tuple[float, float]:
     """The medians of the whole command's seconds, and of a statistic."""
-    options = [
-        "--no-fuzz",
-        "--prune",
-        "none",
-        "--strategy",
-        "dfs",
-        "--no-failing-allocations",
-        "--jobs",
-        "1",
-        "--time",
-        "600",
-    ]
-    runs = [measure([arguments.pathcomb, "check", program], *options) for _ in range(arguments.repeats)]
+    runs = [measure([arguments.pathcomb, "check", program], *FLAGS) for _ in range(arguments.repeats)]
     if not all(run.is_exhausted() for run in runs):
         raise SystemExit(f"pathcomb has not finished {program.name}")
     return statistics.median(run.seconds for run in runs), statistics.median(run.total(field) for run in runs)

@@ -101,7 +101,7 @@ impl Options {
             team: None,
             subtrees: None,
             remainder_size: 0,
-            room: 112 << 20,
+            room: 80 << 20,
         }
     }
 }
@@ -117,7 +117,7 @@ pub enum Job {
 /// The order in which the open edges of the execution tree are tried.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Strategy {
-    /// Shifts effort among priority, generational and random-path, to whichever is gaining coverage.
+    /// Shifts effort among priority, generational and random, to whichever is gaining coverage.
     Auto,
     DepthFirst,
     BreadthFirst,

@@ -16,10 +16,11 @@ const START_TIME: Duration = Duration::from_secs(60);
 /// How long to wait before looking whether the user has interrupted us.
 const SLICE: Duration = Duration::from_millis(100);
 
-const OPTIONS: [&str; 15] = [
+const OPTIONS: [&str; 16] = [
     "-ea",
     "-Xmx384m",
-    // Runs leave little behind, and a larger nursery would only be more pages to touch.
+    // Runs leave little behind. The JVM would fill any larger first heap before it collected that.
+    "-Xms48m",
     "-Xmn16m",
     "-Xshare:auto",
     "-XX:MaxDirectMemorySize=128m",

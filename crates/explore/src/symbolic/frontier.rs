@@ -135,9 +135,9 @@ impl Frontier {
         let generational = || Queue::Generational { runs: 0, edges: BinaryHeap::new() };
         let mut queues = match strategy {
             Strategy::Auto => vec![
-                (Queue::Priority(Priority::default()), 4.0),
-                (generational(), 1.0),
-                (Queue::RandomPath(Vec::new()), 1.0),
+                (Queue::Priority(Priority::default()), 3.0),
+                (generational(), 2.0),
+                (Queue::Random(Vec::new()), 1.0),
             ],
             Strategy::DepthFirst => vec![(Queue::DepthFirst(Vec::new()), 1.0)],
             Strategy::BreadthFirst => vec![(Queue::BreadthFirst(VecDeque::new()), 1.0)],
@@ -191,8 +191,10 @@ impl Frontier {
     }
 
     pub fn charge(&mut self, work: u64) {
-        if let Some(arm) = self.current {
-            self.arms[arm].debt += RUN_WORK + work as f64;
+        let Some(arm) = self.current.map(|arm| &mut self.arms[arm]) else { return };
+        arm.debt += RUN_WORK + work as f64;
+        if let Queue::Priority(priority) = &mut arm.queue {
+            priority.charge(work);
         }
     }
 }

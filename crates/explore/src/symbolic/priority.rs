@@ -13,16 +13,21 @@ use crate::corpus::Novelty;
 
 /// One pick in this many ignores the priorities.
 pub(super) const RANDOM_SHARE: u8 = 10;
+/// In about microseconds.
+const WORK_PER_TRY: f64 = 2_000.0;
 
 #[derive(Default)]
 pub(super) struct Priority {
     groups: Vec<Group>,
     index: FxHashMap<Aim, usize>,
+    /// The group of the last edge that it gave.
+    current: usize,
 }
 
 struct Group {
     aim: Aim,
-    tries: u32,
+    /// A hard query counts as several.
+    tries: f64,
     edges: BinaryHeap<(bool, Novelty, Reverse<u32>, EdgeId)>,
 }
 
@@ -43,7 +48,7 @@ impl Group {
             Some((true, ..)) => 1.5,
             _ => 1.0,
         };
-        worth * lead / f64::from(1 + self.tries)
+        worth * lead / (1.0 + self.tries)
     }
 }
 
@@ -51,10 +56,17 @@ impl Priority {
     pub fn add(&mut self, openings: &[Opening], novelty: Novelty) {
         for opening in openings {
             let group = *self.index.entry(opening.aim).or_insert_with(|| {
-                self.groups.push(Group { aim: opening.aim, tries: 0, edges: BinaryHeap::new() });
+                self.groups.push(Group { aim: opening.aim, tries: 0.0, edges: BinaryHeap::new() });
                 self.groups.len() - 1
             });
             self.groups[group].edges.push((opening.is_fresh, novelty, Reverse(opening.depth), opening.edge));
+        }
+    }
+
+    /// Takes the solver's work on the last edge that it gave.
+    pub fn charge(&mut self, work: u64) {
+        if let Some(group) = self.groups.get_mut(self.current) {
+            group.tries += work as f64 / WORK_PER_TRY;
         }
     }
 
@@ -77,7 +89,8 @@ impl Priority {
                 .max_by(|a, b| a.0.total_cmp(&b.0))
                 .map(|(_, group)| group)
         }?;
-        group.tries += 1;
+        group.tries += 1.0;
+        self.current = self.index[&group.aim];
         group.edges.pop().map(|(.., edge)| edge)
     }
 }

@@ -24,7 +24,8 @@ const START_PATIENCE: Duration = Duration::from_secs(10);
 const CHECKS_PER_RESET: u64 = 2_000;
 /// A reset costs as much as ten easy checks. In a hurry, another client gets one only after this many.
 const CHECKS_PER_HURRIED_RESET: u64 = 100;
-const Z3_MEGABYTES: u32 = 2048;
+/// Half of what a worker may take.
+const Z3_MEGABYTES: u32 = 256;
 const OPTIONS: &str = "(set-option :print-success false)(set-option :produce-models true)\
                        (set-option :produce-unsat-cores true)";
 /// Z3's incremental core is far slower than this on bit-vectors and floats.
