@@ -24,7 +24,7 @@ use crate::memory::{Memory, Recalled};
 use crate::progress::FileProgress;
 use crate::subjects::Census;
 
-/// How far replays may run past a file's deadline, rather than lose what was found.
+/// How far replays may always run past a file's deadline, rather than lose what was found.
 const GRACE: Duration = Duration::from_millis(600);
 /// How long they may take after Ctrl-C.
 const HURRY: Duration = Duration::from_secs(3);
@@ -142,6 +142,8 @@ pub struct Loaded {
     pub narrowed: Narrowed,
     pub loading: Duration,
     pub deadline: Option<Instant>,
+    /// How far replays may run past that.
+    grace: Duration,
     started: Instant,
 }
 
@@ -168,8 +170,10 @@ impl Loaded {
         }
         let own = time.share.map(|end| (end + loading).max(started + LEAST_LOADS * loading));
         let deadline = own.into_iter().chain(time.end).min();
+        let spare = time.end.zip(deadline).map(|(end, own)| (own - started, end - own));
+        let grace = spare.map_or(GRACE, |(share, left)| grace(share, left));
         let has_targets = !narrowed.program.targets.is_empty();
-        Ok(has_targets.then_some(Loaded { front_end, whole, narrowed, loading, deadline, started }))
+        Ok(has_targets.then_some(Loaded { front_end, whole, narrowed, loading, deadline, grace, started }))
     }
 
     /// It leaves time for the replays.
@@ -203,10 +207,10 @@ impl Loaded {
         test_folder: Option<&Path>,
         is_hurried: bool,
     ) -> Result<Report, Failure> {
-        let Loaded { mut front_end, narrowed, deadline, .. } = self;
+        let Loaded { mut front_end, narrowed, deadline, grace, .. } = self;
         let program = &narrowed.program;
         let hurried = is_hurried.then(|| Instant::now() + HURRY);
-        let deadline = deadline.map(|end| end + GRACE).into_iter().chain(hurried).min();
+        let deadline = deadline.map(|end| end + grace).into_iter().chain(hurried).min();
         let halfway = |end: Instant| end - end.saturating_duration_since(Instant::now()) / 2;
         let mut confirmed = front_end.confirm(
             &narrowed.own_suspects(&exploration.suspects),
@@ -241,9 +245,14 @@ impl Loaded {
     }
 }
 
+/// A file whose tests are not replayed has been searched for nothing, so it may take a little from the later ones.
+fn grace(share: Duration, left_to_others: Duration) -> Duration {
+    GRACE.max((share / 2).min(left_to_others / 16))
+}
+
 /// What to keep back of a file's time. A module that is slow to load is as slow to load for a replay.
 fn replay_time(job: Job, share: Duration, loading: Duration, building: Duration) -> Duration {
-    let (part, most, builds) = if job == Job::Cover { (0.1, 3.0, 3) } else { (0.06, 1.5, 2) };
+    let (part, most, builds) = if job == Job::Cover { (0.1, 20.0, 3) } else { (0.06, 1.5, 2) };
     let building = (building * builds).min(share / 4);
     (share.mul_f64(part).clamp(Duration::from_millis(300), Duration::from_secs_f64(most))
         + loading / 2
@@ -283,4 +292,18 @@ fn consult_oracles(
         target.oracle = Some(verdict);
     }
     Ok(findings)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_time_for_replays_grows_with_a_long_search() {
+        let seconds = Duration::from_secs;
+        assert_eq!(replay_time(Job::Cover, seconds(120), Duration::ZERO, Duration::ZERO), seconds(12));
+        assert_eq!(grace(seconds(50), seconds(3_000)), seconds(25));
+        assert_eq!(grace(seconds(50), seconds(32)), seconds(2));
+        assert_eq!(grace(seconds(50), Duration::ZERO), GRACE);
+    }
 }
