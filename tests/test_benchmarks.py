@@ -112,3 +112,12 @@ def test_the_runner_measures_a_folder_and_resumes(project):
     assert project.read("out/trials.jsonl").splitlines(keepends=True)[:-1] == lines[:3]
     assert "name another --out" in run("--time 200", status=1).stderr
     assert [path.name for path in (project / "subjects").iterdir()] == ["sign.py"]
+
+
+def test_a_soak_names_the_processes_that_are_left(project):
+    soak = [sys.executable, "-B", BENCHMARKS / "soak.py", "sh", "-c"]
+    assert "Status 0. Processes left: none." in project.run(*soak, "true").stdout
+    # The reader ends once this test opens its pipe.
+    left = project.run(*soak, "mkfifo pipe; cat pipe >/dev/null 2>&1 &", status=1).stdout
+    project.run("sh", "-c", ": > pipe")
+    assert "Status 0. Processes left: {" in left

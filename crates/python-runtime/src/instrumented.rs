@@ -20,7 +20,8 @@ static KNOWN: PyOnceLock<Known> = PyOnceLock::new();
 /// By the address of a native function: its instrumented twin.
 static TWINS: GilCell<Option<FxHashMap<usize, Py<PyAny>>>> = GilCell::new(None);
 /// By the address of a code object: whether it is instrumented, and itself.
-static CODES: GilCell<Option<FxHashMap<usize, (bool, Py<PyAny>)>>> = GilCell::new(None);
+type Codes = FxHashMap<usize, (bool, Py<PyAny>)>;
+static CODES: GilCell<Option<Codes>> = GilCell::new(None);
 /// `exec` can make code without end.
 const MAX_CODES: usize = 50_000;
 

@@ -179,6 +179,22 @@ def test_values_pass_through(name):
 
 
 CONCRETE = {
+    "order of an assignment to an item": """
+        def f():
+            seen, items = [], [0, 1, 2]
+            def note(name, value):
+                seen.append(name)
+                return value
+            note("container", items)[note("key", 1)] = note("value", 7)
+            items[:1] = "ab"
+            return seen, items
+    """,
+    "calls with plain arguments": """
+        def f(key="k", width=3):
+            table, items = {key: 1}, [width]
+            items.append(key)
+            return table.get(key, -1), table.pop("x", None), len(items), key.center(width), max(width, 2)
+    """,
     "truth is asked once": """
         log = []
         class T:

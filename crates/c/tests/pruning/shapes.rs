@@ -267,3 +267,15 @@ int sift(const char *text, int key) {
         subject.front_end.runner.resumed_runs()
     );
 }
+
+#[test]
+fn a_single_long_path_is_run_to_its_end() {
+    let source = r"
+int late(void) {
+    unsigned sum = 1;
+    for (unsigned turn = 0; turn < 1200000; turn++) sum += turn * 2;
+    return 1 / (int)(1 - sum % 2); // division-by-zero
+}
+";
+    expect(source, &["late"], &symbolic(Pruning::None, 10), 1);
+}

@@ -24,8 +24,10 @@ const START_PATIENCE: Duration = Duration::from_secs(10);
 const CHECKS_PER_RESET: u64 = 2_000;
 /// A reset costs as much as ten easy checks. In a hurry, another client gets one only after this many.
 const CHECKS_PER_HURRIED_RESET: u64 = 100;
-/// Half of what a worker may take.
-const Z3_MEGABYTES: u32 = 256;
+/// Beside the trees and a JVM, this keeps a worker within half a gigabyte.
+const Z3_MEGABYTES: u32 = 192;
+/// Z3 never gives back the memory of a check. After one of this many steps, a new process costs little in comparison.
+const STEPS_PER_PROCESS: u64 = 1_500_000;
 const OPTIONS: &str = "(set-option :print-success false)(set-option :produce-models true)\
                        (set-option :produce-unsat-cores true)";
 /// Z3's incremental core is far slower than this on bit-vectors and floats.
@@ -150,7 +152,10 @@ impl Backend {
                 Err(error) => return Err(error),
             };
             // After an error, the solver's stack may differ from ours.
-            if matches!(outcome, Err(_) | Ok((Verdict::Unknown(Reason::Unsupported), _))) {
+            if matches!(
+                outcome,
+                Err(_) | Ok((Verdict::Unknown(Reason::Unsupported), _) | (_, STEPS_PER_PROCESS..))
+            ) {
                 self.session = None;
             }
             return Ok(match outcome {

@@ -1,6 +1,6 @@
 //! Symbolic values together with the concrete values that they stand for.
 
-use pathcomb_term::{Arena, Assignment, BigInt, Const, Domain, Sort, Term, Var, mix};
+use pathcomb_term::{Arena, Assignment, Const, Domain, Sort, Term, Var, mix};
 use pathcomb_theory::{CharClass, Cut, Offset, Side, Text};
 
 pub struct World {
