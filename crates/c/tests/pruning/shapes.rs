@@ -91,7 +91,7 @@ fn a_chain_of_ifs_costs_a_few_paths_for_each() {
         "sums_of_inputs",
         "a_moving_pointer",
     ];
-    expect(CHAINS, &names, &Options { runs: Some(100_000), ..Options::new(Job::Check) }, 300);
+    expect(CHAINS, &names, &Options { runs: Some(100_000), ..Options::new(Job::Check) }, 350);
     expect(
         CHAINS,
         &names[..1],

@@ -1,5 +1,7 @@
 //! The tree, the strategies and the stops.
 
+use std::collections::BTreeSet;
+
 use pathcomb_explore::{Job, Options, Strategy};
 use pathcomb_model::{FindingKind, MissReason, Stop, Value};
 use pathcomb_term::Op;
@@ -60,11 +62,15 @@ fn a_tree_that_outgrows_its_room_starts_anew_and_proves_nothing() {
 }
 
 #[test]
-fn a_corpus_that_outgrows_its_room_loses_no_test_and_no_bug() {
-    let options = Options { room: 1_000, runs: Some(600), ..Options::new(Job::Cover) };
-    let found = Toy::new().function(&[INT], 2, two_divisions).explore(&options);
-    assert_eq!(found.suspects.iter().map(|bug| bug.line).collect::<Vec<_>>(), [0, 1]);
-    assert!(!found.suite(&[None, None]).cases.is_empty());
+fn a_corpus_that_outgrows_its_room_loses_no_coverage() {
+    let covered = |room| {
+        let options = Options { room, uses_solver: false, runs: Some(600), ..Options::new(Job::Cover) };
+        let suite = Toy::new().function(&[INT; 6], 6, diamonds).explore(&options).suite(&[]);
+        suite.cases.into_iter().flat_map(|case| case.coverage).collect::<BTreeSet<_>>()
+    };
+    let all = covered(usize::MAX);
+    assert!(all.len() >= 12);
+    assert_eq!(covered(2_000), all);
 }
 
 #[test]
